@@ -1,0 +1,16 @@
+// Loft's attributes reach the AST as `AnnotateAttr`s named "loft::parallel" and so on, whose arguments follow
+// template instantiation.
+#pragma once
+
+#include <vector>
+
+#include <clang/AST/Attr.h>
+#include <clang/AST/Stmt.h>
+
+namespace loft::frontend {
+
+/// The attributes `loft::<name>` on a statement or declaration, in source order.
+std::vector<const clang::AnnotateAttr*> attributes_named(const clang::AttributedStmt& stmt, llvm::StringRef name);
+std::vector<const clang::AnnotateAttr*> attributes_named(const clang::Decl& decl, llvm::StringRef name);
+
+}  // namespace loft::frontend
