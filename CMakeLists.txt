@@ -14,6 +14,13 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 # The build tree has the layout of an installation.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/runtime/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+
+option(LOFT_TESTS "Define the tests' targets, if GoogleTest is installed" ${PROJECT_IS_TOP_LEVEL})
 
 add_subdirectory(runtime)
 add_subdirectory(plugin)
+add_subdirectory(tool)
+if(LOFT_TESTS)
+  add_subdirectory(test)
+endif()

@@ -3,3 +3,22 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ir/*.cpp analysis/*.cpp schedul
 add_library(loft_core STATIC ${core_sources})
 target_include_directories(loft_core PUBLIC .)
 target_link_libraries(loft_core PUBLIC loft_plan)
+
+find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
+find_package(Clang CONFIG REQUIRED PATHS ${LLVM_LIBRARY_DIR}/cmake/clang NO_DEFAULT_PATH)
+
+add_library(loft_libclang INTERFACE)
+target_include_directories(loft_libclang SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
+target_link_libraries(loft_libclang INTERFACE clang-cpp LLVM)
+
+# The stages that read Clang's AST, and the pipeline.
+file(GLOB_RECURSE clang_sources CONFIGURE_DEPENDS frontend/*.cpp glue/*.cpp residency/*.cpp)
+add_library(loft_clang STATIC ${clang_sources})
+target_link_libraries(loft_clang PUBLIC loft_core loft_libclang)
+target_precompile_headers(loft_clang PRIVATE
+  <algorithm> <functional> <map> <memory> <optional> <set> <span> <string> <unordered_map> <variant> <vector>
+  <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/DeclCXX.h> <clang/AST/DeclTemplate.h>
+  <clang/AST/DynamicRecursiveASTVisitor.h> <clang/AST/ExprCXX.h> <clang/AST/RecordLayout.h> <clang/AST/StmtCXX.h>
+  <clang/Basic/Builtins.h> <clang/Basic/SourceManager.h> <clang/Lex/Lexer.h> <clang/Lex/Preprocessor.h>)
+# Without it ccache never reuses what was compiled with a precompiled header.
+target_compile_options(loft_clang PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")

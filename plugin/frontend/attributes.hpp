@@ -13,4 +13,7 @@ namespace loft::frontend {
 std::vector<const clang::AnnotateAttr*> attributes_named(const clang::AttributedStmt& stmt, llvm::StringRef name);
 std::vector<const clang::AnnotateAttr*> attributes_named(const clang::Decl& decl, llvm::StringRef name);
 
+/// Every name that may follow `loft::`.
+std::vector<llvm::StringRef> attribute_names();
+
 }  // namespace loft::frontend

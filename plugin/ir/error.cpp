@@ -1,0 +1,2 @@
+// Compiles the IR header alone.
+#include "ir/error.hpp"
