@@ -1,10 +1,11 @@
-// Makes expressions, folding as it goes: `(i + 1) * 4 - 4` is built as `i * 4`. Floating-point expressions fold
+// Makes expressions, folding as it goes: `(i + 1) - 1` is built as `i`. Floating-point expressions fold
 // only where every operand is a literal.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ir/ir.hpp"
@@ -20,6 +21,9 @@ Var constant(std::string macro, Expr wanted, std::int64_t fallback);
 bool is_constant(const Var& var);
 
 Expr ref(const Var& var);
+// Without these two, argument-dependent look-up would prefer `std::ref`.
+inline Expr ref(Var& var) { return ref(std::as_const(var)); }
+inline Expr ref(Var&& var) { return ref(std::as_const(var)); }
 Expr literal(Scalar type, std::uint64_t bits);
 /// The literal nearest to `value`, in an integer or floating-point type.
 Expr integer(Scalar type, std::int64_t value);
