@@ -54,6 +54,7 @@ struct Variant {
   std::vector<Scratch> scratch;
   std::vector<Kernel> kernels;
   bool checking = false;
+  bool sliced = false;
   int repeats = 1;
   BufferRef source, destination;
 };

@@ -23,7 +23,8 @@ auto fields(Record& r) {
   } else if constexpr (std::is_same_v<Kind, Buffer>) {
     return std::tie(r.name, r.address, r.size, r.parent, r.row_end, r.immutable);
   } else if constexpr (std::is_same_v<Kind, Access>) {
-    return std::tie(r.buffer, r.mode, r.offset, r.size, r.element, r.counters, r.guard, r.slot, r.parent_access);
+    return std::tie(r.buffer, r.mode, r.offset, r.size, r.element, r.counters, r.guard, r.slot, r.parent_access,
+                    r.scanned);
   } else if constexpr (std::is_same_v<Kind, Separation>) {
     return std::tie(r.accesses, r.same, r.differing);
   } else if constexpr (std::is_same_v<Kind, Check>) {
@@ -40,10 +41,10 @@ auto fields(Record& r) {
     return std::tie(r.kernel, r.parameters, r.groups, r.threads, r.when);
   } else if constexpr (std::is_same_v<Kind, Variant>) {
     return std::tie(r.name, r.targets, r.steps, r.constants, r.condition, r.scratch, r.uses_double, r.checking,
-                    r.repeats, r.source, r.destination);
+                    r.repeats, r.source, r.destination, r.sliced);
   } else {
     return std::tie(r.file, r.line, r.values, r.trips, r.work, r.buffers, r.accesses, r.variants, r.results,
-                    r.separations, r.checks, r.failures, r.tables);
+                    r.separations, r.checks, r.failures, r.tables, r.approximate, r.unordered);
   }
 }
 

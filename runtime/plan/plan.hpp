@@ -55,10 +55,12 @@ struct Access {
   Id slot = none;            // rows: byte offset of the row's pointer in the parent, or in the parent's row
   int parent_access = -1;    // rows: the read of that pointer
   int element = 0;           // `Scalar` of the access, for comparing results
+  bool scanned = false;      // a store at a running count, as in compaction: it must be shown to meet no other access
 };
 
 /// The claim that among these accesses no write meets another access in iterations that agree on the counters
 /// `same` and differ in `differing`. An access outside that loop counts as made in each of its iterations.
+/// `same` may also list `Unknown` values that are equal in those iterations.
 struct Separation {
   std::vector<int> accesses;
   std::vector<Id> same;
@@ -125,6 +127,7 @@ struct Variant {
   bool uses_double = false;
   /// Only for LOFT_VERIFY: runs iterations out of order and checks subscripts against extents.
   bool checking = false;
+  bool sliced = false;  // it takes the parallel loop's bounds through `Op::Slice`, so it can run a part of the loop
   /// If above 1 (and then odd), it stands for that many consecutive launches that differ only in exchanging
   /// buffers `source` and `destination`. It leaves `source` as it was, so one more such launch must follow.
   int repeats = 1;
@@ -145,6 +148,9 @@ struct Plan {
   std::vector<Result> results;
   std::vector<Failure> failures;
   std::vector<Variant> variants;
+  /// For LOFT_VERIFY: floating-point values may differ from the serial ones (maths functions, reassociation, fusing).
+  bool approximate = false;
+  bool unordered = false;  // likewise: what is stored depends on the order of explicit atomics
 };
 
 std::string to_json(const Plan& plan);

@@ -144,6 +144,7 @@ std::string_view name_of(Op op) {
                                                                  "narrow",
                                                                  "separate",
                                                                  "never_fails",
+                                                                 "slice",
                                                                  "counter",
                                                                  "unknown"});
   static_assert(names.size() == std::size_t(Op::Unknown) + 1);

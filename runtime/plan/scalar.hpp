@@ -73,6 +73,7 @@ enum class Op : std::uint8_t {
   Narrow,          // every counter and every subscript fits 31 bits, with 2^24 to spare
   Separate,        // separation number `bits` holds
   NeverFails,      // none of the plan's `checks` can be reached
+  Slice,           // the operand, which is the parallel loop's begin (`bits` 0) or end (1); or that bound of a slice
 
   // Only in the subscripts and guards of a plan's accesses.
   Counter,  // each integer from the first operand up to, and without, the second
