@@ -22,9 +22,35 @@ struct first_lane {
   T value;
 };
 
-template <int I, class T, int N>
-[[gnu::always_inline]] constexpr T lane(const vec<T, N>& v) {
+// A struct of up to 16 bytes of integers is passed in general registers, and Clang then takes its lanes apart with
+// shifts. Going through a built-in vector type keeps them in SIMD registers. Kernels have no use for this.
+template <class V>
+inline constexpr bool needs_builtin_vector =
+#if defined(__clang__) && !defined(__LOFT__)
+    std::is_integral_v<typename V::value_type> && sizeof(V) <= 16;
+#else
+    false;
+#endif
+
+template <class V>
+using builtin_vector [[gnu::vector_size(sizeof(V))]] = typename V::value_type;
+
+template <int I, class V>
+[[gnu::always_inline]] constexpr typename V::value_type lane(const V& v) {
+  if constexpr (needs_builtin_vector<V>) {
+    if (!__builtin_is_constant_evaluated()) return __builtin_bit_cast(builtin_vector<V>, v)[I];
+  }
   return v.s[I];
+}
+
+template <class V, class... Lanes>
+[[gnu::always_inline]] constexpr V from_lanes(Lanes... given) {
+  if constexpr (needs_builtin_vector<V>) {
+    if (!__builtin_is_constant_evaluated()) {
+      return __builtin_bit_cast(V, builtin_vector<V>{static_cast<typename V::value_type>(given)...});
+    }
+  }
+  return V(given...);
 }
 
 template <int I, class F, class... Vectors>
@@ -35,7 +61,7 @@ template <int I, class F, class... Vectors>
 template <class Result, int... I, class F, class... Vectors>
 [[gnu::always_inline]] constexpr Result apply_to_lanes(std::integer_sequence<int, I...>, F f,
                                                        const Vectors&... vectors) {
-  return Result(apply_to_lane<I>(f, vectors...)...);
+  return from_lanes<Result>(apply_to_lane<I>(f, vectors...)...);
 }
 
 /// The vector whose lane i is `f(vectors[i]...)`.
@@ -47,7 +73,7 @@ template <class Result, class F, class... Vectors>
 /// The lanes `p[First]`, `p[First + Step]`, ...
 template <class Result, int First, int Step, class T, int... I>
 [[gnu::always_inline]] constexpr Result gather(const T* p, std::integer_sequence<int, I...>) {
-  return Result(p[First + Step * I]...);
+  return from_lanes<Result>(p[First + Step * I]...);
 }
 
 }  // namespace detail
