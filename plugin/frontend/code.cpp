@@ -18,14 +18,16 @@ void Code::emit(Stmt stmt) {
   ++size_;
 }
 
-Expr Code::snapshot(const Expr& value) {
+Expr Code::snapshot(const Expr& value, const std::string& name) {
   if (is_host(value)) return value;
-  const Var copy = temporary(value->type);
+  const Var copy = temporary(value->type, name);
   emit(Declare{copy, value});
   return ref(copy);
 }
 
-Expr Code::share(const Expr& value) { return value->op == Op::Variable ? value : snapshot(value); }
+Expr Code::share(const Expr& value, const std::string& name) {
+  return value->op == Op::Variable ? value : snapshot(value, name);
+}
 
 Block Code::body(const std::function<void()>& build) {
   const std::size_t mark = log_.size();

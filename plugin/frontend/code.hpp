@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "ir/ir.hpp"
@@ -18,9 +19,9 @@ class Code {
   /// Dropped if the code is unreachable.
   void emit(ir::Stmt stmt);
   /// The value that an expression has now.
-  ir::Expr snapshot(const ir::Expr& value);
+  ir::Expr snapshot(const ir::Expr& value, const std::string& name = "t");
   /// The same value, cheap to use many times.
-  ir::Expr share(const ir::Expr& value);
+  ir::Expr share(const ir::Expr& value, const std::string& name = "t");
 
   /// Collects code that may not run, or may run again. What it says of variables is forgotten at its end.
   ir::Block branch(const std::function<void()>& build);

@@ -136,6 +136,10 @@ Expr fold_cast(Scalar to, const Expr& a) {
   const Scalar from = a->type.scalar;
   if (to == from) return a;
   if (to == Scalar::Bool && from != Scalar::F16) return binary(Op::Ne, a, integer(from, 0));
+  if (a->op == Op::Select && is_literal(a->operands[1]) && plan::is_integer(to)) {
+    const Expr otherwise = cast(to, a->operands[2]);
+    if (otherwise->op != Op::Cast) return select(a->operands[0], cast(to, a->operands[1]), otherwise);
+  }
   if (a->op != Op::Cast) return nullptr;
   const Expr& source = a->operands[0];
   const Scalar first = source->type.scalar;
@@ -189,6 +193,8 @@ Expr fold(const Node& node) {
       return is_float(type) == is_float(a->type.scalar) && a->type.lanes == 1 ? cast(type, a) : nullptr;
     case Op::Not: return fold_not(a);
     case Op::Neg:
+      if (a->op == Op::Sub && !is_float(type)) return a->operands[1] - a->operands[0];
+      [[fallthrough]];
     case Op::BitNot: return a->op == node.op ? a->operands[0] : nullptr;
     default: return is_float(a->type.scalar) ? nullptr : fold_integers(node.op, a, operands[1]);
   }

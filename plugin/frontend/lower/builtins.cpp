@@ -45,6 +45,10 @@ std::optional<Value> Lowerer::builtin(const FunctionDecl& callee, const CallExpr
     fail("assertion failed" + (text ? ": " + text->getString().str() : ""));
     return Value();
   }
+  if (callee.getQualifiedNameAsString() == "loft::detail::fail_dim") {
+    fail("no such dimension in this array");
+    return Value();
+  }
   if (std::optional<Value> value = floating_atomic(callee, source)) return value;
   const bool is_c_function = callee.isExternC() && (!callee.hasBody() || context_.is_library(callee.getLocation()));
   if (!name.consume_front("__builtin_") && !is_c_function) return std::nullopt;

@@ -150,7 +150,8 @@ Place Lowerer::lvalue_operator(const BinaryOperator& source) {
 }
 
 Place Lowerer::allocate(const void* origin, QualType type, const std::string& name, bool is_users) {
-  return knowledge_.locals.allocate(origin, type, name, is_users, point_, context_.loops.size());
+  const bool is_reserved = name.empty() || name.starts_with("__");
+  return knowledge_.locals.allocate(origin, type, is_reserved ? "t" : name, is_users, point_, context_.loops.size());
 }
 
 Place Lowerer::materialise(const Expr* source) {

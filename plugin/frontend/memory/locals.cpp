@@ -57,9 +57,16 @@ class Locals::Object : public Region {
 
   void store(const Target& at, const Expr& value) override {
     if (Slot* slot = slot_for(at, value->type.scalar)) {
-      const Expr stored = reinterpret(slot->var->type.scalar, value);
+      Expr stored = reinterpret(slot->var->type.scalar, value);
+      // The user's variables are read by name. Other objects pass on the value, with its last conversion in sight.
+      if (is_host(stored)) {
+        stored = bounded(stored, slot->var->name);
+      } else if (!is_users_) {
+        const bool converts = stored->op == Op::Cast;
+        stored = cast(stored->type.scalar, context_.code.share(converts ? stored->operands[0] : stored, name_));
+      }
       context_.code.emit(Assign{slot->var, stored, context_.here()});
-      remember(*slot, is_host(stored) ? Value(bounded(stored, slot->var->name)) : Value());
+      remember(*slot, is_host(stored) || !is_users_ ? Value(stored) : Value());
       return;
     }
     const ArrayRef array = array_for(value->type.scalar);
@@ -217,8 +224,7 @@ class Locals::Object : public Region {
     Choice& choice = slot.choices[number];
     if (!choice.offset) {
       const std::string name = name_at(at);
-      choice = {declare(name.starts_with("__") ? "position" : name, Scalar::I64, false),
-                declare("row", Scalar::I64, false)};
+      choice = {declare(name == "t" ? "position" : name, Scalar::I64, false), declare("row", Scalar::I64, false)};
     }
     return choice;
   }

@@ -15,6 +15,11 @@ void Offset::add(const Expr& index, std::int64_t scale) {
     constant += std::int64_t(std::uint64_t(*number) * scale);
     return;
   }
+  // Addresses wrap at 64 bits, so a conversion to that width changes nothing.
+  if (index->op == Op::Cast && plan::size_of(index->type.scalar) == 8 &&
+      plan::is_integer(index->operands[0]->type.scalar)) {
+    return add(index->operands[0], scale);
+  }
   const auto twin = std::ranges::find_if(terms, [&](const Term& term) { return same(term.index, index); });
   if (twin != terms.end()) {
     twin->scale += scale;

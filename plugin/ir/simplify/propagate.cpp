@@ -83,7 +83,9 @@ class Propagator {
     if (mode_ == Mode::Copies && value->op == Op::Load && usage.assignments == 0) loads_.push_back(fact);
     const bool wanted =
         mode_ == Mode::Copies ? is_atom(value) : var->temporary && usage.reads == 1 && usage.assignments == 0;
-    if (!wanted) return;
+    // A variable that the user goes on to assign keeps its name.
+    const bool hides_name = !var->temporary && usage.assignments > 0 && value->var && value->var->temporary;
+    if (!wanted || hides_name) return;
     facts_[var.get()] = fact;
     learnt_.push_back(var.get());
     if (value->op == Op::Variable && value->var->temporary && !var->temporary && usage.assignments == 0 &&
