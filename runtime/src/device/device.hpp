@@ -33,7 +33,8 @@ struct Properties {
   bool in_place = false;  // kernels work on host memory, and have finished when `launch` returns
   bool has_double = true;
   bool has_matrix_units = false;
-  int units = 1;  // multiprocessors, or CPU threads
+  bool exact_floats = true;  // denormals, and correctly rounded division and square roots
+  int units = 1;             // multiprocessors, or CPU threads
   int max_threads = 1;
   int shared_bytes = 0;
   std::size_t memory_bytes = 0;
@@ -128,6 +129,10 @@ class Device {
   virtual ~Device() = default;
   const Properties& properties() const { return properties_; }
 
+  /// False once the driver cannot be called: in a child forked after it was loaded, and for CUDA and OpenCL during
+  /// exit, when it has shut itself down. Run the original loop then.
+  bool alive() const;
+
   /// Empty if `compile` can work, else a message that names the missing compiler and the remedy.
   virtual std::string missing_compiler() = 0;
   /// Goes through the kernel cache. The error of a failed build holds the compiler's log.
@@ -149,7 +154,7 @@ class Device {
 /// The device of a target that LOFT_DEVICE or the MPI rank selects; OpenCL prefers GPUs. Loads the driver at first
 /// use, and throws if there is no such device. C and Fortran always open, even with no compiler.
 Device& open(Target target);
-/// Like `open`, but null where the machine has no driver or device. A LOFT_DEVICE that matches none still throws.
+/// For `auto`: null where there is no driver, no device or none with exact floats. A bad LOFT_DEVICE still throws.
 Device* find(Target target);
 
 /// A C or Fortran kernel that is linked into the program. `name` is without `_entry`.

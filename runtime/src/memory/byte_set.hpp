@@ -43,8 +43,7 @@ class ByteSet {
  public:
   ByteSet() = default;
   ByteSet(Range range);
-  /// `first` and its copies along each axis. Axes may come in any order, run backwards or overlap. Memory grows with
-  /// the product of the counts, leaving out axes that join up into a run and the finest axis that does not.
+  /// `first` and its copies along each axis. Axes may come in any order, run backwards or overlap.
   ByteSet(Range first, std::span<const Repeat> axes);
 
   bool empty() const { return pieces_.empty(); }
@@ -72,9 +71,7 @@ class ByteSet {
   };
 
  private:
-  enum class Operation : std::uint8_t;
-  ByteSet combined(const ByteSet& other, Operation operation) const;
-  void update(const ByteSet& other, Operation operation);
+  ByteSet repeated(Repeat axis) const;
 
   std::vector<Piece> pieces_;  // in order and disjoint; each range begins and ends with a member
 };

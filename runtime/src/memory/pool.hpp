@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <map>
+#include <mutex>
 
 #include "device/device.hpp"
 
@@ -38,21 +39,20 @@ class Block {
 class Pool {
  public:
   explicit Pool(device::Device& device);
-  Pool(const Pool&) = delete;
-  ~Pool() { trim(); }
 
   /// At least that many bytes, or an empty block if the device is full.
   Block take(std::size_t bytes);
-  /// Gives all spare memory back to the driver. No command may still be using it.
-  void trim() noexcept;
-  std::size_t spare_bytes() const { return spare_bytes_; }
+  /// Offers the spare memory to other threads, and to the driver if it runs short. The queue must be idle.
+  void share();
 
  private:
   friend class Block;
+  struct Shared;
+  using Spare = std::multimap<std::size_t, void*>;
 
-  device::Device& device_;
-  std::multimap<std::size_t, void*> spare_;
-  std::size_t spare_bytes_ = 0;
+  Shared& shared_;
+  std::mutex mutex_;  // a block may die on another thread
+  Spare spare_;
 };
 
 }  // namespace loft::memory

@@ -29,6 +29,9 @@ enum class Intent : std::uint8_t {
 void acquire(Range range, Intent intent);
 void acquire(const ByteSet& bytes, Intent intent);
 
+/// Whether the thread has a device copy of any of these bytes.
+bool on_device(Range range);
+
 /// The bytes are dead: forgets their device copy.
 void discard(Range range) noexcept;
 
