@@ -20,7 +20,7 @@ struct Scheduled {
   std::vector<ir::Message> remarks;
 };
 
-/// Throws `ir::UserError` if the loop's iterations are shown to depend on each other.
-Scheduled schedule(const ir::Nest& nest, std::span<const plan::Target> targets);
+/// The nest has been through `analysis::prepare`. It gains the failures that the `checking` variants report.
+Scheduled schedule(ir::Nest& nest, std::span<const plan::Target> targets);
 
 }  // namespace loft::schedule

@@ -1,0 +1,82 @@
+#include "schedule/gpu/batch.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "schedule/gpu/draft.hpp"
+#include "schedule/support.hpp"
+#include "schedule/unroll.hpp"
+
+namespace loft::schedule::gpu {
+using namespace ir;
+namespace {
+
+constexpr std::int64_t most_weight = 800;
+constexpr std::int64_t most_copies = 16;
+
+std::int64_t asked_for(const Domain& domain) {
+  std::int64_t asked = 0;
+  for (const Axis& axis : domain.axes) asked = std::max({asked, axis.hints.unroll, axis.hints.vectorize});
+  return std::min(asked, most_copies);
+}
+
+/// Whether every point runs the same long loops.
+bool has_even_loops(const Block& body) {
+  const analysis::Facts facts(once(body));
+  bool even = !contains<While>(body);
+  for_each_stmt(body, [&](const Stmt& stmt) {
+    const auto* loop = stmt.as<For>();
+    if (!loop || !has_long_loop(stmt)) return;
+    even = even && !breaks(loop->body) && is_host(facts.expand(loop->begin)) && is_host(facts.expand(loop->end));
+  });
+  return even;
+}
+
+/// Replaces a branch on the counters by its heavier arm, and gives the condition for that arm.
+Expr assume_usual_arm(const Domain& domain, Block& body) {
+  const analysis::Facts facts(once(body));
+  for (auto stmt = body.begin(); stmt != body.end(); ++stmt) {
+    auto* branch = stmt->as<If>();
+    const Expr condition = branch ? facts.expand(branch->condition) : nullptr;
+    // A condition that stood under no other is safe to evaluate early.
+    if (!condition || is_host(condition) || !depends_only_on(condition, domain.counters())) continue;
+    const bool then = weight_of(branch->then) >= weight_of(branch->otherwise);
+    Block arm = then ? branch->then : branch->otherwise;
+    if ((condition->op == Op::Eq && then) || 2 * weight_of(arm) < weight_of(body) - weight_of({If{condition}}))
+      continue;
+    body.insert(body.erase(stmt), arm.begin(), arm.end());
+    return then ? condition : negation(condition);
+  }
+  return boolean(true);
+}
+
+}  // namespace
+
+bool is_batch_asked_for(const Domain& domain) { return asked_for(domain) > 0; }
+
+int batch_size(const Domain& domain, const Block& body, int wanted) {
+  if (contains<DeclareArray>(body)) return 1;
+  if (is_batch_asked_for(domain)) return int(asked_for(domain));
+  if (!has_even_loops(body)) return 1;
+  const std::int64_t weight = weight_of(body);
+  while (wanted > 1 && wanted * weight > most_weight) wanted /= 2;
+  return wanted;
+}
+
+Batch make_batch(const Domain& domain, Block body, const Axis& axis, int count, const Expr& step) {
+  const Expr guard = count > 1 ? assume_usual_arm(domain, body) : boolean(true);
+  const std::vector<Substitution> copies = successive(axis.counter, ref(axis.counter), count, step);
+  Expr usual = boolean(true);
+  for (const Substitution& copy : copies) usual = both(usual, substitute(guard, copy));
+  return {jam(body, copies), usual};
+}
+
+Expr batch_constant(const Domain& domain, const Axis& axis, int count) {
+  if (count == 1 || is_batch_asked_for(domain)) return number(count);
+  const Expr enough =
+      both(at_most(device_threads() * count / 2, domain.points()), at_most(wide(4 * count), axis.trips));
+  const Expr wanted = both(equals(tunable("batch", {1, 0}), wide(1)), enough);
+  return macro("LOFT_BATCH", select(wanted, wide(count), wide(1)), count);
+}
+
+}  // namespace loft::schedule::gpu
