@@ -1,0 +1,95 @@
+#include "launch/library.hpp"
+
+#include <algorithm>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "launch/settings.hpp"
+
+namespace loft::launch {
+namespace {
+
+std::string spelling(plan::Scalar type, std::uint64_t bits) {
+  const auto value = std::int64_t(bits);
+  return plan::is_signed(type) && value < 0 ? "(" + std::to_string(value) + ")" : std::to_string(bits);
+}
+
+std::vector<device::Macro> macros_of(const plan::Plan& plan, const Specialisation& wanted) {
+  std::map<std::string, std::string> macros;
+  for (const auto& [id, bits] : wanted.constants) macros[plan.values[id].name] = spelling(plan.values[id].type, bits);
+  for (const plan::Step& step : plan.variants[wanted.variant].steps) {
+    for (const plan::Parameter& parameter : step.parameters) {
+      const auto setting = std::ranges::find(wanted.fixed, parameter.index, &Specialisation::Setting::first);
+      if (parameter.fixed.empty() || setting == wanted.fixed.end()) continue;
+      macros[parameter.fixed] = spelling(plan.values[parameter.index].type, setting->second);
+    }
+  }
+  std::vector<device::Macro> list;
+  list.reserve(macros.size());
+  for (const auto& [name, value] : macros) list.push_back({name, value});
+  return list;
+}
+
+std::string digest_of(const std::vector<const glue::Source*>& sources) {
+  XXH64_hash_t hash = 0;
+  for (const glue::Source* source : sources) {
+    const std::string_view text = source == nullptr ? "" : source->text;
+    hash = XXH64(text.data(), text.size(), hash);
+  }
+  return std::to_string(hash);
+}
+
+}  // namespace
+
+Library::Library(const plan::Plan& plan, const glue::Loop& loop, device::Device& own_device)
+    : device(own_device), plan_(plan), sources_(plan.variants.size()) {
+  const device::Properties& properties = device.properties();
+  bool lacks_double = false;
+  for (const glue::Source& source : std::span(loop.sources, loop.source_count)) {
+    if (source.target != int(properties.target)) continue;
+    const bool usable = properties.has_double || !plan.variants[source.variant].uses_double;
+    if (usable) sources_[source.variant] = &source;
+    lacks_double |= !usable;
+  }
+  obstacle_ = find_obstacle(lacks_double);
+  digest_ = digest_of(sources_);
+}
+
+std::string Library::find_obstacle(bool lacks_double) const {
+  if (std::ranges::any_of(sources_, [](const glue::Source* source) { return source != nullptr; })) {
+    return device.missing_compiler();
+  }
+  if (lacks_double) {
+    return "the loop computes in double, and " + device.properties().name +
+           " has no double precision (fp64); use float, or another device or backend";
+  }
+  const std::string target(backend_name(device.properties().target));
+  return "the loop has no " + target + " kernels; translate it with " + target + " among --targets";
+}
+
+Build Library::build(const Specialisation& wanted) const {
+  Build result;
+  try {
+    result.program = device.compile(sources_[wanted.variant]->text, macros_of(plan_, wanted));
+    for (const plan::Step& step : plan_.variants[wanted.variant].steps) {
+      result.kernels.push_back(&result.program->kernel(step.kernel));
+    }
+  } catch (const error& failure) {
+    return {.failure = failure.what()};
+  }
+  return result;
+}
+
+const Build* Library::get(const Specialisation& wanted, bool forced) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = builds_.find(wanted); known != builds_.end()) return &known->second;
+  if (!forced && !(wanted.constants.empty() && wanted.fixed.empty())) {
+    int& left = wanted.fixed.empty() ? specialised_left_ : fixed_left_;
+    if (left == 0) return nullptr;
+    --left;
+  }
+  return &builds_.emplace(wanted, build(wanted)).first->second;
+}
+
+}  // namespace loft::launch
