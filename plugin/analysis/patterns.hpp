@@ -21,6 +21,8 @@
 
 namespace loft::analysis {
 
+struct Flow;
+
 /// One value for each variable of a pattern's state.
 using State = std::vector<ir::Expr>;
 
@@ -44,7 +46,7 @@ struct Pattern {
   int stage = 0;
   bool every_iteration = false;  // of a last value: the last iteration alone decides it
   /// `m = m > x ? m : x` on floats, which a NaN resets. Parts must be consecutive and combine left to right, or else
-  /// no `x` may be a NaN: see `fail_on_nan`.
+  /// no `x` may be a NaN: see `fail_on_nan`. After a NaN, `position` is the largest of its type.
   bool in_order = false;
   bool reassociates = false;  // rounding depends on the parts
   ir::Location at;
@@ -71,6 +73,7 @@ struct Patterns {
 
 /// Covers each variable that the body assigns and does not declare. Any loop will do, in any nest.
 Patterns find_patterns(const ir::For& loop);
+Patterns find_patterns(const Flow& flow);
 
 /// Makes the loop body keep `pattern.position` up to date, if there is one. `position` is not negative, grows in
 /// serial order, and can be evaluated wherever the body assigns the state.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -33,6 +34,9 @@ class Polynomial {
   /// The polynomial with each atom cast to `type`.
   ir::Expr to_expr(ir::Scalar type) const;
 
+  /// What multiplies `atom`; nothing if that holds the atom again, or if another atom `interferes`.
+  std::optional<Polynomial> slope(const ir::Expr& atom, const std::function<bool(const ir::Expr&)>& interferes) const;
+
   friend Polynomial operator+(Polynomial left, const Polynomial& right);
   friend Polynomial operator-(const Polynomial& left, const Polynomial& right);
   friend Polynomial operator*(const Polynomial& left, const Polynomial& right);
@@ -42,5 +46,12 @@ class Polynomial {
   void add(const Term& term);
   std::vector<Term> terms_;
 };
+
+/// `definition` gives the value of a variable that is to be seen through, or else null.
+Polynomial polynomial_of(const ir::Expr& expr, const std::function<ir::Expr(const ir::Var&)>& definition = {});
+
+/// Whether byte ranges of these sizes, at these offsets, can overlap for some values of the atoms. Unless
+/// `same_atoms`, the two sides choose their values apart.
+bool may_overlap(const Polynomial& first, int first_size, const Polynomial& second, int second_size, bool same_atoms);
 
 }  // namespace loft::analysis

@@ -1,0 +1,249 @@
+// Variables that take new values together when those beat the old ones. The test that the loop makes is kept, as a
+// function of the old and the new values, so merging two parts has the loop's own ties and its way with NaNs.
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "analysis/flow/recurrence.hpp"
+#include "ir/build.hpp"
+#include "ir/walk.hpp"
+
+namespace loft::analysis {
+namespace {
+
+using namespace ir;
+using Values = std::vector<Expr>;
+using plan::is_float;
+
+void split_conjunction(const Expr& condition, bool holds, Values& terms) {
+  if (condition->op == Op::Not) {
+    split_conjunction(condition->operands[0], !holds, terms);
+  } else if (condition->op == (holds ? Op::And : Op::Or)) {
+    for (const Expr& operand : condition->operands) split_conjunction(operand, holds, terms);
+  } else {
+    terms.push_back(holds ? condition : negation(condition));
+  }
+}
+
+class SelectionMatcher {
+ public:
+  SelectionMatcher(Graph& graph, std::vector<Carry> members, NodeSet tainted, int first)
+      : graph_(graph), first_(first), result_{.form = Recurrence::Form::Selection, .members = std::move(members)}, tainted_(std::move(tainted)) {
+    old_ = result_.values(&Carry::before);
+    matched_.insert(old_);
+    for (const Expr& value : old_) result_.challenger.push_back(graph.opaque(value->type));
+  }
+
+  std::optional<Recurrence> match() {
+    if (!match(result_.values(&Carry::after)) || !result_.wins || !is_valid(result_.wins)) return std::nullopt;
+    if (is_plain_integer_extreme()) result_.form = Recurrence::Form::Operator;
+    put_witness_first();
+    return result_;
+  }
+
+ private:
+  struct Sides {
+    Values then, otherwise;
+  };
+  /// `key` is a function of the old values, which is compared with the same function of the new.
+  struct Comparison {
+    Expr key;
+    bool larger_wins = false, strict = false;
+  };
+
+  /// `intern` makes nodes after the dependents were listed.
+  bool is_free(const Expr& node) const {
+    if (tainted_.contains(node)) return false;
+    const bool logical = node->op == Op::Not || plan::is_comparison(node->op) || node->op == Op::And || node->op == Op::Or;
+    return !logical || std::ranges::all_of(node->operands, [this](const Expr& operand) { return is_free(operand); });
+  }
+  bool are_free(const Values& values) const {
+    return std::ranges::all_of(values, [this](const Expr& value) { return is_free(value); });
+  }
+
+  /// An integer `Min` or `Max` is a choice on any condition that compares its operands.
+  Choice split(const Expr& value, const Expr& condition) {
+    const std::optional<Choice> choice = is_free(value) ? std::nullopt : as_choice(value);
+    if (choice && choice->condition == condition) return *choice;
+    if (choice && choice->condition == graph_.intern(negation(condition))) {
+      return {condition, choice->otherwise, choice->then};
+    }
+    for (int k = 0; k < 2 && (value->op == Op::Min || value->op == Op::Max); ++k) {
+      const Expr &then = value->operands[k], &otherwise = value->operands[1 - k];
+      if (select(condition, then, otherwise)->op == value->op) return {condition, then, otherwise};
+    }
+    return {condition, value, value};
+  }
+
+  Sides split(const Values& values, const Expr& condition) {
+    Sides sides;
+    for (const Expr& value : values) {
+      const Choice choice = split(value, condition);
+      sides.then.push_back(graph_.intern(choice.then));
+      sides.otherwise.push_back(graph_.intern(choice.otherwise));
+    }
+    return sides;
+  }
+
+  Expr outermost_condition(const Values& values) {
+    for (const Expr& value : values) {
+      if (value->op == Op::Select && !is_free(value)) return value->operands[0];
+    }
+    for (const Expr& value : values) {
+      if (const std::optional<Choice> choice = as_choice(value); choice && !is_free(value)) return choice->condition;
+    }
+    const Expr& key = values[0];
+    if (key->op != Op::Min && key->op != Op::Max) return nullptr;
+    return graph_.intern(less(key->operands[0], key->operands[1]));
+  }
+
+  bool match(const Values& values) {
+    if (matched_.contains(values)) return true;
+    const Expr condition = outermost_condition(values);
+    if (!condition) return false;
+    const Sides sides = split(values, condition);
+    const bool matches = is_free(condition) ? match(sides.then) && match(sides.otherwise)
+                                            : match_update({condition}, sides.then, sides.otherwise) ||
+                                                  match_update({negation(condition)}, sides.otherwise, sides.then);
+    if (matches) matched_.insert(values);
+    return matches;
+  }
+
+  /// Where all `conditions` hold the values are `taken`, and elsewhere `kept`.
+  bool match_update(Values conditions, const Values& taken, const Values& kept) {
+    if (are_free(taken)) return note_test(conditions, taken, kept) && match(kept);
+    const Expr inner = outermost_condition(taken);
+    if (!inner) return false;
+    const Sides sides = split(taken, inner);
+    if (sides.then != kept && sides.otherwise != kept) return false;
+    conditions.push_back(sides.then == kept ? negation(inner) : inner);
+    return match_update(std::move(conditions), sides.then == kept ? sides.otherwise : sides.then, kept);
+  }
+
+  /// Whether `if (wide > m) m = wide` may be read as comparing the narrowed value.
+  bool narrows_harmlessly(const Expr& value) const {
+    if (value->op != Op::Cast) return false;
+    const Scalar from = value->operands[0]->type.scalar, to = value->type.scalar;
+    if (is_float(from) && is_float(to)) return old_.size() == 1 || plan::size_of(to) > plan::size_of(from);
+    return plan::is_integer(from) && plan::is_integer(to) && plan::size_of(to) >= 4;
+  }
+
+  /// Every update must make the same test. What does not involve the state only says whether there is a challenger.
+  bool note_test(const Values& conditions, const Values& taken, const Values& kept) {
+    NodeMap roles;
+    for (std::size_t k = 0; k < old_.size(); ++k) {
+      roles.emplace(kept[k], old_[k]);
+      if (taken[k]->op != Op::Literal) roles.emplace(taken[k], result_.challenger[k]);
+    }
+    for (std::size_t k = 0; k < old_.size(); ++k) {
+      if (!narrows_harmlessly(taken[k])) continue;
+      roles.emplace(taken[k]->operands[0], cast(taken[k]->operands[0]->type.scalar, result_.challenger[k]));
+    }
+    Values terms;
+    for (const Expr& condition : conditions) split_conjunction(condition, true, terms);
+    Expr test = boolean(true);
+    for (const Expr& term : terms) {
+      if (!is_free(term)) test = both(test, graph_.replace(graph_.intern(term), roles));
+    }
+    if (old_.size() == 1 && test->op == Op::Le && test->operands[0]->op == Op::Unknown && !is_float(old_[0]->type.scalar)) {
+      test = less(test->operands[0], test->operands[1]);  // equal integers are the same value
+    }
+    test = graph_.intern(test);
+    if (!result_.wins) result_.wins = test;
+    return result_.wins == test;
+  }
+
+  bool is_of_old_values(const Expr& node) {
+    NodeMap fixed;
+    for (const Expr& value : old_) fixed[value] = ref(temporary(value->type));
+    const Expr rest = graph_.replace(node, fixed);
+    return rest != node && graph_.is_invariant(rest, first_);
+  }
+
+  Expr of_new_values(const Expr& key) {
+    NodeMap exchanged;
+    for (std::size_t k = 0; k < old_.size(); ++k) exchanged[old_[k]] = result_.challenger[k];
+    return graph_.replace(key, exchanged);
+  }
+
+  std::optional<Comparison> comparison(const Expr& test) {
+    const bool negated = test->op == Op::Not;
+    const Expr& compare = negated ? test->operands[0] : test;
+    if (!plan::is_comparison(compare->op)) return std::nullopt;
+    for (int k = 0; k < 2; ++k) {
+      const Expr& key = compare->operands[k];
+      if (is_of_old_values(key) && of_new_values(key) == compare->operands[1 - k]) {
+        return Comparison{key, (k == 0) != negated, compare->op == Op::Lt};
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Comparison> inequality(const Expr& test) {
+    return test->op == Op::Eq || test->op == Op::Ne ? std::nullopt : comparison(test);
+  }
+
+  /// `a < b`, or `a < b || (a == b && ...)`.
+  std::optional<Comparison> ordering(const Expr& test) {
+    if (test->op != Op::Or) return test->op == Op::Not ? std::nullopt : inequality(test);
+    const std::optional<Comparison> major = ordering(test->operands[0]);
+    const Expr& tie = test->operands[1];
+    if (!major || !major->strict || test->operands[0]->op == Op::Or || tie->op != Op::And) return std::nullopt;
+    const Op tie_op = tie->operands[0]->op;
+    const std::optional<Comparison> level = comparison(tie->operands[0]);
+    const bool ties = level && level->key == major->key &&
+                      (tie_op == Op::Eq || (tie_op == Op::Le && level->larger_wins == major->larger_wins));
+    return ties && ordering(tie->operands[1]) ? major : std::nullopt;
+  }
+
+  bool is_valid(const Expr& test) {
+    result_.op = Op::Select;
+    if (is_of_old_values(test)) return true;  // `if (first < 0 && ...) first = i`
+    std::optional<Comparison> order = ordering(test);
+    if (!order && test->op == Op::Or && is_of_old_values(test->operands[0])) {
+      // `best < 0 || ...` takes the first value of each part unseen, which would be wrong for a NaN.
+      order = ordering(test->operands[1]);
+      if (order && is_float(order->key->type.scalar)) return false;
+    }
+    if (!order && test->op == Op::Not) {
+      order = inequality(test);
+      result_.nan_resets = true;
+      if (order && order->key != old_[0] && !(order->key->op == Op::Cast && order->key->operands[0] == old_[0] &&
+                                              is_float(old_[0]->type.scalar))) {
+        return false;
+      }
+    }
+    if (order) result_.op = order->larger_wins ? Op::Max : Op::Min;
+    return order.has_value();
+  }
+
+  bool is_plain_integer_extreme() const {
+    return old_.size() == 1 && select(result_.wins, result_.challenger[0], old_[0])->op == result_.op &&
+           result_.op != Op::Select;
+  }
+
+  /// An integer key may be updated by `Min` or `Max`, and a boolean by `||`, which hide who won.
+  void put_witness_first() {
+    if (is_float(old_[0]->type.scalar) || old_.size() == 1) return;
+    const auto plain = std::find_if(old_.begin() + 1, old_.end(), [](const Expr& value) { return value->type != Scalar::Bool; });
+    if (plain == old_.end() && result_.op == Op::Select) return;
+    const auto witness = plain == old_.end() ? 1 : plain - old_.begin();
+    std::swap(result_.members[0], result_.members[witness]);
+    std::swap(result_.challenger[0], result_.challenger[witness]);
+  }
+
+  Graph& graph_;
+  int first_;
+  Recurrence result_;
+  Values old_;
+  NodeSet tainted_;
+  std::set<Values> matched_;
+};
+
+}  // namespace
+
+std::optional<Recurrence> match_selection(Graph& graph, std::vector<Carry> members, NodeSet tainted, int first) {
+  return SelectionMatcher(graph, std::move(members), std::move(tainted), first).match();
+}
+
+}  // namespace loft::analysis
