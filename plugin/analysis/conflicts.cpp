@@ -107,7 +107,9 @@ class Search {
       for (const FlowLoop* loop = accesses_[k]->loop; loop; loop = loop->parent) loops.push_back(loop);
       enumerate(std::move(loops), Touch{.access = k}, most_points_an_iteration);
     }
-    std::ranges::stable_sort(touches_, {}, [](const Touch& touch) { return std::tie(touch.context, touch.address); });
+    std::ranges::sort(touches_, {}, [](const Touch& touch) {
+      return std::tie(touch.context, touch.address, touch.iteration, touch.access);
+    });
     constexpr std::size_t window = 64;
     for (std::size_t a = 0; a < touches_.size(); ++a) {
       const Touch& first = touches_[a];

@@ -52,8 +52,9 @@ void Facts::find_data(const For& loop) {
   // Private arrays count as data, and so does whatever is assigned under a condition that is data.
   const std::function<void(const Block&, bool)> visit = [&](const Block& block, bool controlled) {
     for (const Stmt& stmt : block) {
-      const bool data = stmt.as<Atomic>() || std::ranges::any_of(expressions_of(stmt),
-                                                                 [&](const Expr* expr) { return depends_on_data(*expr); });
+      const bool data = stmt.as<Atomic>() || std::ranges::any_of(expressions_of(stmt), [&](const Expr* expr) {
+                          return depends_on_data(*expr);
+                        });
       if (const Var var = assigned_by(stmt); var && (data || controlled)) data_.insert(var);
       if (const auto* declare = stmt.as<Declare>(); declare && data) data_.insert(declare->var);
       if (const auto* inner = stmt.as<For>(); inner && data) data_.insert(inner->counter);

@@ -20,7 +20,9 @@ struct Induction {
 
 bool is_count(const Var& var) { return var->type.lanes == 1 && plan::is_integer(var->type.scalar); }
 
-Var sibling_of(const Var& var) { return var->temporary ? temporary(var->type, var->name) : variable(var->name, var->type); }
+Var sibling_of(const Var& var) {
+  return var->temporary ? temporary(var->type, var->name) : variable(var->name, var->type);
+}
 
 std::vector<Induction> inductions_of(const For& loop) {
   const VarSet local = declared_in(loop.body);

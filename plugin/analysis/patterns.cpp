@@ -129,7 +129,8 @@ class Uses {
     const Carry& carry = all_[k].members[0];
     const std::string name = "'" + carry.var->name + "'";
     if (all_[k].form == Form::Other || stages_[k] >= all_.size()) {
-      return Message{carry.at, name + " is computed from its value in the previous iteration, and is no reduction or scan"};
+      return Message{carry.at,
+                     name + " is computed from its value in the previous iteration, and is no reduction or scan"};
     }
     if (all_[k].form == Form::Last && observed_[k]) {
       return Message{carry.at, name + " may be read with the value that an earlier iteration gave it"};
@@ -170,7 +171,8 @@ const Pattern* Patterns::find(const Var& var) const {
 
 Patterns find_patterns(const For& loop) {
   const VarSet declared = declared_in(loop.body);
-  const bool carries = std::ranges::any_of(assigned_in(loop.body), [&](const Var& var) { return !declared.contains(var); });
+  const bool carries =
+      std::ranges::any_of(assigned_in(loop.body), [&](const Var& var) { return !declared.contains(var); });
   return carries || breaks(loop.body) ? find_patterns(Flow(loop)) : Patterns{};
 }
 

@@ -51,10 +51,12 @@ void check_extents(const Nest& nest, Flow& flow) {
   for (const Effect& effect : flow.effects) {
     if (!effect.is_global() && !(effect.array && effect.array->space == Space::RowOffsets)) continue;
     const Buffer& buffer = effect.is_global() ? *effect.array->buffer : *effect.array->buffer->parent;
-    if (buffer.size || buffer.row_end >= 0 || !buffer.table.empty() || !slicer.is_open(slicer.slice(effect.index))) continue;
+    if (buffer.size || buffer.row_end >= 0 || !buffer.table.empty() || !slicer.is_open(slicer.slice(effect.index)))
+      continue;
     const std::string problem = "a subscript of " + quoted(buffer.name) + " depends on data, and ";
     const Location at = effect.at.line ? effect.at : nest.loop.at;
-    if (buffer.parent) throw UserError(at, problem + "its rows have no size; use rows that know theirs, such as std::vector");
+    if (buffer.parent)
+      throw UserError(at, problem + "its rows have no size; use rows that know theirs, such as std::vector");
     UserError error(at, problem + "the pointer has no size; state its number of elements with loft::extent");
     error.attribute = "[[loft::extent(" + (buffer.spelling.empty() ? buffer.name : buffer.spelling) + ", <count>)]]";
     throw UserError(error);
@@ -65,7 +67,8 @@ std::string in_words(const Pattern& pattern) {
   std::string names;
   for (std::size_t k = 0; k < pattern.variables(); ++k) names += (k > 0 ? ", " : "") + quoted(pattern.state[k]->name);
   const char* role = pattern.scan ? "scan" : "reduction";
-  return pattern.kind == Pattern::Kind::Last ? "last value of " + names : role + (" (" + pattern.name + ") of " + names);
+  return pattern.kind == Pattern::Kind::Last ? "last value of " + names
+                                             : role + (" (" + pattern.name + ") of " + names);
 }
 
 }  // namespace

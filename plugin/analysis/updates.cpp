@@ -103,7 +103,8 @@ class Sharing {
     }
     for (std::size_t round = 0; round < updates_.size(); ++round) {
       for (Update& update : updates_) {
-        update.shared |= std::ranges::any_of(updates_, [&](const Update& other) { return other.shared && meet(update, other); });
+        update.shared |=
+            std::ranges::any_of(updates_, [&](const Update& other) { return other.shared && meet(update, other); });
       }
     }
     for (Update& update : updates_) update.shared &= !is_used_plainly(*update.store);
@@ -127,7 +128,8 @@ class Sharing {
 
   static bool meet(const Update& first, const Update& second) {
     const Effect &a = *first.store, &b = *second.store;
-    return storage_of(a.array) == storage_of(b.array) && may_overlap(a.byte_offset(), a.size, b.byte_offset(), b.size, false);
+    return storage_of(a.array) == storage_of(b.array) &&
+           may_overlap(a.byte_offset(), a.size, b.byte_offset(), b.size, false);
   }
 
   /// `f[i + 1000]` and `f[i + width]` run into `f[i]` too late for an example to show it. `f[i + n]` does not, if `n`
@@ -156,7 +158,8 @@ class Sharing {
   /// An iteration that also sets or reads the element treats it as its own.
   bool is_used_plainly(const Effect& store) const {
     return std::ranges::any_of(flow_.effects, [&](const Effect& effect) {
-      if (effect.array != store.array || effect.index != store.index || effect.kind == Effect::Kind::Atomic) return false;
+      if (effect.array != store.array || effect.index != store.index || effect.kind == Effect::Kind::Atomic)
+        return false;
       return std::ranges::none_of(updates_, [&](const Update& update) {
         return update.store == &effect || std::ranges::count(update.loads, &effect) > 0;
       });
@@ -220,7 +223,8 @@ std::vector<ArrayUpdate> array_updates(const For& loop) {
   const auto meet = [&](const Access& a, const Access& b) {
     const int a_size = plan::size_of(a.array->element), b_size = plan::size_of(b.array->element);
     return storage_of(a.array) == storage_of(b.array) &&
-           may_overlap(facts.polynomial(a.index) * a_size, a_size, facts.polynomial(b.index) * b_size, b_size * b.lanes, false);
+           may_overlap(facts.polynomial(a.index) * a_size, a_size, facts.polynomial(b.index) * b_size, b_size * b.lanes,
+                       false);
   };
   std::vector<ArrayUpdate> updates;
   for (const Access& access : accesses) {

@@ -112,7 +112,8 @@ class Executor {
       flow_.origins[before[k]] = flow_.origins[parts[k]] = {&loop, number, k};
     }
     const std::vector<Expr> results = after_loop(loop, recurrence, parts, graph_.opaque(Scalar::Bool, inputs));
-    for (std::size_t k = 0; k < before.size(); ++k) values_[recurrence.members[k].var.get()] = graph_.intern(results[k]);
+    for (std::size_t k = 0; k < before.size(); ++k)
+      values_[recurrence.members[k].var.get()] = graph_.intern(results[k]);
   }
 
   std::vector<Expr> after_loop(const FlowLoop& loop, const Recurrence& recurrence, const std::vector<Expr>& parts,
@@ -262,7 +263,8 @@ class Executor {
     if (memory == values_.end()) return plain;
     int budget = 128;
     const Effect read = access(Effect::Kind::Load, plain, {});
-    return graph_.intern(rebuild(plain, {read.index, last_change(memory->second, read.byte_offset(), read.size, budget)}));
+    return graph_.intern(
+        rebuild(plain, {read.index, last_change(memory->second, read.byte_offset(), read.size, budget)}));
   }
 
   /// Steps back over the stores that cannot have touched these bytes.

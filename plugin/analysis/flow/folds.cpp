@@ -133,7 +133,8 @@ class ScalarMatcher {
       const bool tests = (node->op == Op::Eq || node->op == Op::Ne) && is_integer(node->operands[1], 0);
       return !tests && node->op != Op::Select && std::ranges::count(node->operands, carry_.before) > 0;
     };
-    if (!std::ranges::all_of(leaves(carry_.after), is_logical) || std::ranges::any_of(tainted_, reads_more_than_truth)) {
+    if (!std::ranges::all_of(leaves(carry_.after), is_logical) ||
+        std::ranges::any_of(tainted_, reads_more_than_truth)) {
       return std::nullopt;
     }
     if (truth(carry_.after, false) == false) return found(Form::IntegerAll);

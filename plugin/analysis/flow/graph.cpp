@@ -48,7 +48,8 @@ Expr Graph::intern(const Expr& expr) {
   Node node = *expr;
   if (node.op == Op::Load) node.operands[0] = without_widening(node.operands[0]);
   for (Expr& operand : node.operands) operand = intern(operand);
-  Expr& known = known_[{node.op, node.type.scalar, node.type.lanes, node.bits, identity_of(node), node.name, node.operands}];
+  Expr& known =
+      known_[{node.op, node.type.scalar, node.type.lanes, node.bits, identity_of(node), node.name, node.operands}];
   if (!known) known = add(std::move(node), false);
   return known;
 }

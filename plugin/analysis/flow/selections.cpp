@@ -28,7 +28,10 @@ void split_conjunction(const Expr& condition, bool holds, Values& terms) {
 class SelectionMatcher {
  public:
   SelectionMatcher(Graph& graph, std::vector<Carry> members, NodeSet tainted, int first)
-      : graph_(graph), first_(first), result_{.form = Recurrence::Form::Selection, .members = std::move(members)}, tainted_(std::move(tainted)) {
+      : graph_(graph),
+        first_(first),
+        result_{.form = Recurrence::Form::Selection, .members = std::move(members)},
+        tainted_(std::move(tainted)) {
     old_ = result_.values(&Carry::before);
     matched_.insert(old_);
     for (const Expr& value : old_) result_.challenger.push_back(graph.opaque(value->type));
@@ -54,7 +57,8 @@ class SelectionMatcher {
   /// `intern` makes nodes after the dependents were listed.
   bool is_free(const Expr& node) const {
     if (tainted_.contains(node)) return false;
-    const bool logical = node->op == Op::Not || plan::is_comparison(node->op) || node->op == Op::And || node->op == Op::Or;
+    const bool logical =
+        node->op == Op::Not || plan::is_comparison(node->op) || node->op == Op::And || node->op == Op::Or;
     return !logical || std::ranges::all_of(node->operands, [this](const Expr& operand) { return is_free(operand); });
   }
   bool are_free(const Values& values) const {
@@ -145,7 +149,8 @@ class SelectionMatcher {
     for (const Expr& term : terms) {
       if (!is_free(term)) test = both(test, graph_.replace(graph_.intern(term), roles));
     }
-    if (old_.size() == 1 && test->op == Op::Le && test->operands[0]->op == Op::Unknown && !is_float(old_[0]->type.scalar)) {
+    if (old_.size() == 1 && test->op == Op::Le && test->operands[0]->op == Op::Unknown &&
+        !is_float(old_[0]->type.scalar)) {
       test = less(test->operands[0], test->operands[1]);  // equal integers are the same value
     }
     test = graph_.intern(test);
@@ -208,8 +213,8 @@ class SelectionMatcher {
     if (!order && test->op == Op::Not) {
       order = inequality(test);
       result_.nan_resets = true;
-      if (order && order->key != old_[0] && !(order->key->op == Op::Cast && order->key->operands[0] == old_[0] &&
-                                              is_float(old_[0]->type.scalar))) {
+      if (order && order->key != old_[0] &&
+          !(order->key->op == Op::Cast && order->key->operands[0] == old_[0] && is_float(old_[0]->type.scalar))) {
         return false;
       }
     }
@@ -225,7 +230,8 @@ class SelectionMatcher {
   /// An integer key may be updated by `Min` or `Max`, and a boolean by `||`, which hide who won.
   void put_witness_first() {
     if (is_float(old_[0]->type.scalar) || old_.size() == 1) return;
-    const auto plain = std::find_if(old_.begin() + 1, old_.end(), [](const Expr& value) { return value->type != Scalar::Bool; });
+    const auto plain =
+        std::find_if(old_.begin() + 1, old_.end(), [](const Expr& value) { return value->type != Scalar::Bool; });
     if (plain == old_.end() && result_.op == Op::Select) return;
     const auto witness = plain == old_.end() ? 1 : plain - old_.begin();
     std::swap(result_.members[0], result_.members[witness]);

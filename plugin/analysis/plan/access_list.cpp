@@ -49,12 +49,14 @@ std::vector<AccessList::Site> AccessList::distinct_sites() const {
     if (!effect.is_global() && !is_row_pointer(effect)) continue;
     Site site{&effect, effect.guards};
     const auto is_alike = [&](const Site& other) {
-      return same_element(*other.effect, effect) && other.effect->kind == effect.kind && other.effect->loop == effect.loop;
+      return same_element(*other.effect, effect) && other.effect->kind == effect.kind &&
+             other.effect->loop == effect.loop;
     };
     while (!site.guards.empty()) {
       std::vector<Expr> opposite = site.guards;
       opposite.back() = flow_.graph.intern(negation(opposite.back()));
-      if (std::erase_if(sites, [&](const Site& other) { return is_alike(other) && other.guards == opposite; }) == 0) break;
+      if (std::erase_if(sites, [&](const Site& other) { return is_alike(other) && other.guards == opposite; }) == 0)
+        break;
       site.guards.pop_back();
     }
     const auto covers = [&](const Site& other) { return is_alike(other) && starts_with(site.guards, other.guards); };
@@ -68,7 +70,8 @@ std::vector<AccessList::Site> AccessList::distinct_sites() const {
           !same_element(*store.effect, *read.effect) || !starts_with(read.guards, store.guards)) {
         continue;
       }
-      const bool earlier = std::ranges::find(all, read.effect, &Site::effect) > std::ranges::find(all, store.effect, &Site::effect);
+      const bool earlier =
+          std::ranges::find(all, read.effect, &Site::effect) > std::ranges::find(all, store.effect, &Site::effect);
       stored_before |= earlier && read.effect->loop->is_within(*store.effect->loop);
       stored_in_its_loop |= store.effect->loop == read.effect->loop;
     }
@@ -148,7 +151,8 @@ std::vector<int> AccessList::add(const Site& site) {
 int AccessList::add_separation(std::uint64_t bits) {
   if (const auto known = separations_.find(bits); known != separations_.end()) return known->second;
   const Pairs pairs = Pairs::decode(flow_, bits);
-  plan::Separation separation{.same = counters_around(pairs.fixed), .differing = counters_around(pairs.differing).back()};
+  plan::Separation separation{.same = counters_around(pairs.fixed),
+                              .differing = counters_around(pairs.differing).back()};
   std::vector<Expr> inside{pairs.differing->counter};
   for (const Effect* effect : pairs.global_accesses(flow_)) {
     const auto numbers = numbers_.find(effect);

@@ -28,7 +28,7 @@ bool any_node_in(const Block& block, const std::function<bool(const Expr&)>& tes
 }
 
 bool is_inexact_call(const Expr& node) {
-  static const std::set<std::string> exact{"fabs",  "sqrt", "fma",       "fmin",     "fmax",  "floor", "ceil",  "trunc",
+  static const std::set<std::string> exact{"fabs",  "sqrt", "fma",       "fmin",     "fmax",  "floor", "ceil", "trunc",
                                            "round", "rint", "nearbyint", "copysign", "ldexp", "fmod",  "fdim"};
   return node->op == Op::Math && plan::is_float(node->type.scalar) && !exact.contains(node->name);
 }
@@ -65,11 +65,13 @@ class PlanBuilder {
 
   void note_tolerances() {
     plan_.approximate = nest_.contract || any_node_in(nest_.loop.body, is_inexact_call);
-    for (const FlowLoop& loop : flow_.loops) plan_.approximate |= std::ranges::any_of(loop.recurrences, &Recurrence::reassociates);
+    for (const FlowLoop& loop : flow_.loops)
+      plan_.approximate |= std::ranges::any_of(loop.recurrences, &Recurrence::reassociates);
     for (const Effect& effect : flow_.effects) {
       if (!effect.writes()) continue;
       // `c[i] += x` in an inner loop is a reduction, like a variable's.
-      const bool accumulates = effect.old && effect.loop->parent && flow_.graph.is_invariant(effect.index, effect.loop->first);
+      const bool accumulates =
+          effect.old && effect.loop->parent && flow_.graph.is_invariant(effect.index, effect.loop->first);
       const bool revisited = effect.old && effect.loop->parent && effect.loop->parent->parent &&
                              flow_.graph.dependents({effect.old}, false).contains(effect.value);
       const auto* atomic = effect.stmt->as<Atomic>();
@@ -96,10 +98,12 @@ class PlanBuilder {
 
   void add_step(const Kernel& kernel, plan::Variant& variant) {
     const Signature signature = signature_of(kernel);
-    plan::Step step{kernel.name, {}, tables_.values(kernel.groups), tables_.values(kernel.threads), tables_.value(kernel.when)};
+    plan::Step step{
+        kernel.name, {}, tables_.values(kernel.groups), tables_.values(kernel.threads), tables_.value(kernel.when)};
     for (const ArrayRef& array : signature.arrays) step.parameters.push_back(parameter_for(array));
     for (const Var& value : signature.values) {
-      step.parameters.push_back({plan::Parameter::Kind::Value, tables_.value(ref(value)), emit::fixing_macro(signature, value)});
+      step.parameters.push_back(
+          {plan::Parameter::Kind::Value, tables_.value(ref(value)), emit::fixing_macro(signature, value)});
     }
     for (const Var& constant : signature.constants) add_constant(constant, variant);
     variant.uses_double |= any_node_in(kernel.body, [](const Expr& node) { return node->type.scalar == Scalar::F64; });
@@ -117,7 +121,8 @@ class PlanBuilder {
                           .destination = tables_.buffer(source.destination)};
     for (const Var& constant : source.constants) add_constant(constant, variant);
     if (source.disjoint && source.disjoint->var) add_constant(source.disjoint->var, variant);
-    for (const Scratch& scratch : source.scratch) variant.scratch.push_back({tables_.value(scratch.bytes), scratch.fill});
+    for (const Scratch& scratch : source.scratch)
+      variant.scratch.push_back({tables_.value(scratch.bytes), scratch.fill});
     for (const Kernel& kernel : source.kernels) add_step(kernel, variant);
     plan_.variants.push_back(std::move(variant));
   }

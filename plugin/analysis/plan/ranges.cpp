@@ -47,7 +47,8 @@ class RangeFinder {
     const Carry& carry = recurrence.members[origin->second.member];
     const bool running = node == carry.before;
     if (recurrence.form == Recurrence::Form::Operator && recurrence.op == Op::Add) return of_sum(loop, carry, running);
-    if (recurrence.form != Recurrence::Form::Selection && recurrence.form != Recurrence::Form::Last) return std::nullopt;
+    if (recurrence.form != Recurrence::Form::Selection && recurrence.form != Recurrence::Form::Last)
+      return std::nullopt;
     const MaybeRange taken = over(loop, flow_.graph.replace(carry.after, {{carry.before, carry.entry}}));
     return running ? hull(taken, point(carry.entry)) : taken;
   }
@@ -93,7 +94,8 @@ class RangeFinder {
     if (value->op == Op::Cast) return of_step(loop, operands[0], before);
     if (value->op == Op::Select) return hull(of_step(loop, operands[1], before), of_step(loop, operands[2], before));
     if (value->op != Op::Add && value->op != Op::Sub) return std::nullopt;
-    if (const MaybeRange left = of_step(loop, operands[0], before)) return combine(value->op, left, over(loop, operands[1]));
+    if (const MaybeRange left = of_step(loop, operands[0], before))
+      return combine(value->op, left, over(loop, operands[1]));
     return combine(Op::Add, over(loop, operands[0]), of_step(loop, operands[1], before));
   }
 

@@ -38,8 +38,9 @@ Expr Slicer::unknown(Scalar type, const Expr& low, const Expr& high) {
 bool Slicer::is_computable(const Expr& node) {
   if (const auto known = computable_.find(node); known != computable_.end()) return known->second;
   const bool leaf = node->op == Op::Literal || node->op == Op::Variable || node->op == Op::Counter;
-  const bool computable = leaf || (plan::is_arithmetic(node->op) && node->type.lanes == 1 &&
-                                   std::ranges::all_of(node->operands, [this](const Expr& x) { return is_computable(x); }));
+  const bool computable =
+      leaf || (plan::is_arithmetic(node->op) && node->type.lanes == 1 &&
+               std::ranges::all_of(node->operands, [this](const Expr& x) { return is_computable(x); }));
   return computable_[node] = computable;
 }
 
@@ -83,7 +84,8 @@ Expr Slicer::reduce_conversion(const Expr& node) {
 Expr Slicer::reduce_operands(const Expr& node) {
   std::vector<Expr> operands = node->operands;
   for (Expr& operand : operands) operand = slice(operand);
-  const bool open = node->type != Scalar::Bool && std::ranges::any_of(operands, [this](const Expr& x) { return is_open(x); });
+  const bool open =
+      node->type != Scalar::Bool && std::ranges::any_of(operands, [this](const Expr& x) { return is_open(x); });
   const Expr result =
       node->op == Op::Counter ? operation(Op::Counter, node->type, operands, ++serial_) : rebuild(node, operands);
   if (open && result->op != Op::Literal && result->op != Op::Variable) open_.insert(result);

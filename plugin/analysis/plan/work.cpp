@@ -54,7 +54,8 @@ class Estimator {
       }
       if (stmt.as<Store>() || stmt.as<Atomic>()) ++fixed;
       if (const auto* loop = stmt.as<For>()) loops.push_back(of_loop(*loop));
-      if (const auto* loop = stmt.as<While>()) loops.push_back(real(Scalar::F64, 2 * unknown_trips) * of_block(loop->body));
+      if (const auto* loop = stmt.as<While>())
+        loops.push_back(real(Scalar::F64, 2 * unknown_trips) * of_block(loop->body));
       if (const auto* branch = stmt.as<If>()) {
         measure(branch->then, fixed, loops);
         measure(branch->otherwise, fixed, loops);
@@ -68,7 +69,9 @@ class Estimator {
 
 }  // namespace
 
-Expr trips_of(const For& loop) { return cast(Scalar::I64, maximum(loop.begin, loop.end)) - cast(Scalar::I64, loop.begin); }
+Expr trips_of(const For& loop) {
+  return cast(Scalar::I64, maximum(loop.begin, loop.end)) - cast(Scalar::I64, loop.begin);
+}
 
 Expr estimate_work(const For& loop) { return Estimator(loop).of_loop(loop); }
 
