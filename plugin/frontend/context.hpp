@@ -37,6 +37,8 @@ class Context {
   Code code;
   std::vector<OpenLoop> loops;  // the parallel one first
 
+  std::int64_t regions_with_addresses = 0;
+
   void begin_attempt();
   int attempt() const { return attempt_; }
   /// Records a fact that this attempt may have assumed false.

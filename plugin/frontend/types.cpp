@@ -4,6 +4,7 @@
 
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/RecordLayout.h>
+#include <clang/Basic/SourceManager.h>
 #include <llvm/Support/MathExtras.h>
 
 namespace loft::frontend {
@@ -117,7 +118,11 @@ std::string name_of(const clang::FieldDecl& field) {
     const clang::LambdaCapture& capture = *(closure->captures_begin() + field.getFieldIndex());
     return capture.capturesVariable() ? capture.getCapturedVar()->getNameAsString() : "";
   }
-  return field.getName().starts_with("_M_") || field.getName().starts_with("__") ? "" : field.getNameAsString();
+  llvm::StringRef name = field.getName();
+  if (!field.getASTContext().getSourceManager().isInSystemHeader(field.getLocation())) return name.str();
+  if (name.starts_with("_") || !field.getType()->isArithmeticType()) return "";
+  name.consume_front("m_");
+  return name.str();
 }
 
 }  // namespace loft::frontend

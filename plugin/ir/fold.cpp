@@ -40,6 +40,10 @@ Expr shift(const Expr& base, std::uint64_t offset) {
 
 Expr fold_sum(Op op, const Expr& a, const Expr& b) {
   const Shifted left = split(a);
+  if (is_literal(b) && b->bits != 0 && a->op == Op::Neg)
+    return binary(op, integer(b->type.scalar, 0), b) - a->operands[0];
+  if (is_literal(b) && a->op == Op::Sub && is_literal(a->operands[0]))
+    return binary(op, a->operands[0], b) - a->operands[1];
   if (is_literal(b)) return shift(left.base, op == Op::Add ? left.offset + b->bits : left.offset - b->bits);
   if (b->op == Op::Neg) return binary(op == Op::Add ? Op::Sub : Op::Add, a, b->operands[0]);
   if (op == Op::Add) return b->op == Op::Sub && same(b->operands[1], a) ? b->operands[0] : nullptr;
@@ -73,7 +77,12 @@ Expr fold_quotient(Op op, const Expr& a, const Expr& b) {
 
 /// Comparing a choice between two literals with a third asks about the condition.
 Expr fold_comparison(Op op, const Expr& a, const Expr& b) {
-  if (same(a, b)) return boolean(op == Op::Eq || op == Op::Le);
+  const Shifted left = split(a), right = split(b);
+  const Scalar type = a->type.scalar;
+  const bool cannot_wrap = op == Op::Eq || op == Op::Ne || type == Scalar::I64 || left.offset == right.offset;
+  if (cannot_wrap && same(left.base, right.base)) {
+    return binary(op, integer(type, std::int64_t(left.offset)), integer(type, std::int64_t(right.offset)));
+  }
   if (!is_literal(b)) return nullptr;
   if (a->op == Op::Select && (is_literal(a->operands[1]) || is_literal(a->operands[2]))) {
     const Expr then = binary(op, a->operands[1], b), otherwise = binary(op, a->operands[2], b);

@@ -10,7 +10,7 @@ namespace {
 
 ir::Expr is_not_null(const Pointer& pointer) {
   return choose(pointer, [](const Target& target) {
-    if (!target.region || !target.region->has_address()) return ir::boolean(target.region != nullptr);
+    if (!target.region || !target.region->is_on_host()) return ir::boolean(target.region != nullptr);
     return ir::cast(ir::Scalar::Bool, address_of({{target}}));
   });
 }

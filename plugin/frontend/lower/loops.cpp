@@ -26,6 +26,13 @@ std::int64_t positive_argument(Context& context, const Expr& argument) {
   return std::int64_t(value->getLimitedValue(1 << 20));
 }
 
+bool mentions(const Stmt& stmt, const VarDecl& variable) {
+  const auto* name = dyn_cast<DeclRefExpr>(&stmt);
+  return name ? name->getDecl() == &variable : std::ranges::any_of(stmt.children(), [&](const Stmt* child) {
+    return child && mentions(*child, variable);
+  });
+}
+
 }  // namespace
 
 Lowerer::Lowerer(Knowledge& knowledge, const FunctionDecl& function)
@@ -113,9 +120,34 @@ void Lowerer::apply_extents(const LoopParts& parts) {
   }
 }
 
+/// In `for (p = first; ...)` the pointer gets a local stand-in, which can point anywhere. Returns each variable with
+/// its stand-in.
+std::vector<std::pair<Place, Place>> Lowerer::localise_iterators(const Stmt* init) {
+  const auto* expr = dyn_cast_or_null<Expr>(init);
+  const auto* binary = expr ? dyn_cast<BinaryOperator>(unwrapped(expr)) : nullptr;
+  const auto* call = expr ? dyn_cast<CXXOperatorCallExpr>(unwrapped(expr)) : nullptr;
+  if (binary && binary->isCommaOp()) {
+    auto all = localise_iterators(binary->getLHS());
+    llvm::append_range(all, localise_iterators(binary->getRHS()));
+    return all;
+  }
+  const Expr* target = binary && binary->getOpcode() == BO_Assign ? binary->getLHS()
+                       : call && call->getOperator() == OO_Equal  ? call->getArg(0)
+                                                                  : nullptr;
+  const auto* name = target ? dyn_cast<DeclRefExpr>(target->IgnoreParens()) : nullptr;
+  const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  if (!variable || target->getType()->isArithmeticType() ||
+      mentions(*(binary ? binary->getRHS() : call->getArg(1)), *variable)) {
+    return {};
+  }
+  const Place outer = lvalue(target);
+  return {{outer, outer_variables_[variable] = allocate(variable, outer.type, variable->getNameAsString(), true)}};
+}
+
 void Lowerer::loop(const LoopParts& parts) {
   const Context::At at(context_, parts.source->getBeginLoc());
   const ir::Hints hints = hints_of(parts);
+  const auto stand_ins = localise_iterators(parts.source == parallel_loop_ ? parts.init : nullptr);
   statement(parts.init);
   for (const Stmt* declaration : parts.range) statement(declaration);
   apply_extents(parts);
@@ -129,6 +161,7 @@ void Lowerer::loop(const LoopParts& parts) {
   const auto tried = context_.unrolls.find(parts.source);
   if (tried != context_.unrolls.end() && tried->second) return unroll(parts);
   repeat(parts, hints);
+  for (const auto& [outer, stand_in] : stand_ins) memory_.copy(outer, stand_in);
 }
 
 ir::Expr Lowerer::loop_condition(const LoopParts& parts) {

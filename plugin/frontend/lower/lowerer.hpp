@@ -96,6 +96,7 @@ class Lowerer {
   ir::Hints hints_of(const LoopParts& parts);
   void apply_extents(const LoopParts& parts);
   void loop(const LoopParts& parts);
+  std::vector<std::pair<Place, Place>> localise_iterators(const clang::Stmt* init);
   void repeat(const LoopParts& parts, const ir::Hints& hints);
   void unroll(const LoopParts& parts);
   ir::Expr loop_condition(const LoopParts& parts);

@@ -8,6 +8,7 @@
 
 #include "frontend/types.hpp"
 #include "ir/build.hpp"
+#include "ir/walk.hpp"
 
 namespace loft::frontend {
 
@@ -42,28 +43,24 @@ int piece_of_member(const Context& context, const clang::FieldDecl& field) {
              : 0;
 }
 
-/// Both in elements from the start of one region, or null if they have none in common.
+/// Both in elements from the start of `a`'s region.
 std::pair<Expr, Expr> positions(const Target& a, const Target& b, std::int64_t unit) {
   const auto position = [&](const Target& target) { return cast(Scalar::I64, target.offset.in_units(unit)); };
   auto* first = dynamic_cast<HostRegion*>(a.region);
   auto* second = dynamic_cast<HostRegion*>(b.region);
   const bool whole = a.offset.granularity(unit) == unit && b.offset.granularity(unit) == unit;
-  if (a.region == b.region && !(first && first->buffer()->parent)) {
+  if (a.region == b.region && same(a.row, b.row)) {
     if (whole) return {position(a), position(b)};
     return {(cast(Scalar::I64, a.offset.in_units(1)) - cast(Scalar::I64, b.offset.in_units(1))) / unit,
             integer(Scalar::I64, 0)};
   }
-  if (first && second && whole) {
-    // In `v.end() - v.begin()` and in `it != v.end()`, measure from the start of the vector.
-    if (a.subscripted) {
-      if (const Expr distance = second->distance_from(*first, unit)) return {position(a), distance + position(b)};
-    } else if (const Expr distance = first->distance_from(*second, unit)) {
-      return {distance + position(a), position(b)};
-    }
+  if (const Expr distance = first && second && whole ? second->distance_from(*first, unit) : nullptr) {
+    return {position(a), distance + position(b)};
   }
-  const auto exists_on_host = [](const Target& target) { return !target.region || target.region->has_address(); };
+  const auto exists_on_host = [](const Target& target) { return !target.region || target.region->is_on_host(); };
   if (!exists_on_host(a) || !exists_on_host(b)) return {integer(Scalar::I64, 1), integer(Scalar::I64, 0)};
   if (!a.region || !b.region) return {address_of({{a}}), address_of({{b}})};
+  if (!whole) return {(address_of({{a}}) - address_of({{b}})) / unit, integer(Scalar::I64, 0)};
   Target start = a;
   start.offset = {};
   return {position(a), (address_of({{b}}) - address_of({{start}})) / unit};
@@ -91,7 +88,7 @@ Place Memory::member(const Place& record, const clang::FieldDecl& field) {
   for (Target& target : place.at.targets) {
     target.field = &field;
     if (!name.empty()) target.path += "." + name;
-    if (closure && closure->isLambda() && target.region && target.region->has_address() &&
+    if (closure && closure->isLambda() && target.region && target.region->is_on_host() &&
         std::ranges::count(host_.closures, closure) == 0) {
       host_.closures.push_back(closure);
     }

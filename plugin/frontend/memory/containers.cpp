@@ -38,4 +38,16 @@ std::optional<ContainerSize> container_size(const Context& context, const clang:
   return std::nullopt;
 }
 
+const clang::FieldDecl* start_of_container(const Context& context, const clang::FieldDecl* end) {
+  if (!end) return nullptr;
+  for (const clang::FieldDecl* start : end->getParent()->fields()) {
+    const std::optional<ContainerSize> size = container_size(context, start);
+    if (size && size->kind == ContainerSize::Kind::EndPointer &&
+        offset_of(context, *start) + size->value == offset_of(context, *end)) {
+      return start;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace loft::frontend

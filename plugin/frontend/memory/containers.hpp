@@ -14,5 +14,7 @@ struct ContainerSize {
 };
 
 std::optional<ContainerSize> container_size(const Context& context, const clang::FieldDecl* pointer);
+/// For the member that points past a container's last element, the one that points to its first. Otherwise null.
+const clang::FieldDecl* start_of_container(const Context& context, const clang::FieldDecl* end);
 
 }  // namespace loft::frontend

@@ -167,6 +167,7 @@ void HostRegion::update_atomically(const Target& at, Scalar type, Atomic operati
 }
 
 Pointer HostRegion::load_pointer(const Target& at, clang::QualType type) {
+  if (const clang::FieldDecl* start = start_of_container(context_, at.field)) return load_end(at, *start);
   if (kind_ == Kind::Rows || !at.offset.is_host() || (at.subscripted && has_rows_)) return load_row(at);
   const Expr address = read(at, Scalar::I64);
   Fixed& pointer = fixed(at, Scalar::I64);
@@ -189,6 +190,21 @@ Pointer HostRegion::load_pointer(const Target& at, clang::QualType type) {
   return result.advanced(context_.code.snapshot(ref(carried_variable(at, Scalar::I64))) - address, 1);
 }
 
+/// A vector's end is an offset from its start, so that all its iterators point into one region.
+Pointer HostRegion::load_end(const Target& at, const clang::FieldDecl& start) {
+  Target first = at.moved(offset_of(context_, start) - offset_of(context_, *at.field));
+  first.field = &start;
+  const std::int64_t element = size_of(context_, start.getType()->getPointeeType());
+  const bool is_known = kind_ != Kind::Rows && at.offset.is_host();
+  const auto address = [&](const Target& pointer) {
+    return is_known ? read(pointer, Scalar::I64) : load(pointer, Scalar::I64);
+  };
+  const Expr end = address(at);
+  const Expr count = (end - address(first)) / element;
+  const Expr size = is_known ? host_.value(name_at(at) + "_size", count) : context_.code.share(count, "size");
+  return load_pointer(first, start.getType()).advanced(size, element);
+}
+
 Expr HostRegion::size_of_container(const Target& at, clang::QualType pointee) {
   const std::optional<ContainerSize> size = container_size(context_, at.field);
   if (!size) return nullptr;
@@ -209,7 +225,7 @@ Pointer HostRegion::load_row(const Target& at) {
     const std::optional<ContainerSize> size = container_size(context_, at.field);
     if (size && size->kind == ContainerSize::Kind::EndPointer) rows->buffer_->row_end = int(size->value);
   }
-  return {{Target{.region = rows, .row = context_.code.share(cast(Scalar::I64, subscript(at, 8)))}}};
+  return {{Target{.region = rows, .row = cast(Scalar::I64, subscript(at, 8))}}};
 }
 
 void HostRegion::store_pointer(const Target& at, clang::QualType, const Pointer& value) {
@@ -223,7 +239,12 @@ void HostRegion::store_pointer(const Target& at, clang::QualType, const Pointer&
 }
 
 Expr HostRegion::address(const Target& at) {
-  if (kind_ != Kind::Rows) return buffer_->address + bytes_of(at);
+  if (kind_ != Kind::Rows) {
+    // Term by term, so that a carried pointer's `p - address` cancels.
+    Expr sum = buffer_->address;
+    for (const Offset::Term& term : at.offset.terms) sum = sum + cast(Scalar::I64, term.index) * term.scale;
+    return sum + at.offset.constant;
+  }
   if (!is_host(at.row)) {
     return context_.code.snapshot(ir::load(parent_->view(Scalar::I64), at.row, 1, context_.here())) + bytes_of(at);
   }
@@ -234,7 +255,7 @@ Expr HostRegion::address(const Target& at) {
 
 Expr HostRegion::distance_from(const HostRegion& other, std::int64_t unit) {
   if (kind_ == Kind::Rows || other.kind_ == Kind::Rows) return nullptr;
-  return host_.value(other.name_at({}) + "_size", (buffer_->address - other.buffer_->address) / unit);
+  return host_.value(name_at({}) + "_distance", (buffer_->address - other.buffer_->address) / unit);
 }
 
 Target HostRegion::decay(const Target& at, clang::QualType array) {
@@ -273,7 +294,8 @@ Expr HostRegion::subscript(const Target& at, int size) {
     row_offsets_ = std::make_shared<Array>(
         Array{.name = buffer_->name + "_rows", .element = Scalar::I64, .space = Space::RowOffsets, .buffer = buffer_});
   }
-  const Expr start = context_.code.snapshot(ir::load(row_offsets_, at.row, 1, context_.here()));
+  // Row offsets never change, so this load may stand in any later expression.
+  const Expr start = ir::load(row_offsets_, at.row, 1, context_.here());
   return start / size + cast(Scalar::I64, at.offset.in_units(size));
 }
 

@@ -59,7 +59,7 @@ class HostRegion : public Region {
   void store_pointer(const Target& at, clang::QualType type, const Pointer& value) override;
   ir::Expr address(const Target& at) override;
   Target decay(const Target& at, clang::QualType array) override;
-  bool has_address() const override { return true; }
+  bool is_on_host() const override { return true; }
 
   /// Completes and emits an atomic operation on the scalar at `at`.
   void update_atomically(const Target& at, ir::Scalar type, ir::Atomic operation);
@@ -91,6 +91,7 @@ class HostRegion : public Region {
   bool is_carried(const Target& at) const { return !at.subscripted || !varies_; }
   ir::Var carried_variable(const Target& at, ir::Scalar type);
   ir::Expr size_of_container(const Target& at, clang::QualType pointee);
+  Pointer load_end(const Target& at, const clang::FieldDecl& start);
   Pointer load_row(const Target& at);
   HostRegion& add_child(Kind kind, const Target& at, ir::Expr address);
 

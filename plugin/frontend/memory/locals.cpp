@@ -24,6 +24,8 @@ Expr bounded(const Expr& value, const std::string& name) {
   return nodes <= 12 ? value : ref(host_variable(name, value));
 }
 
+const void* origin_of(const Target& target) { return target.region ? target.region->origin() : nullptr; }
+
 }  // namespace
 
 class Locals::Object : public Region {
@@ -81,9 +83,11 @@ class Locals::Object : public Region {
     Slot& slot = pointer_slot(at);
     if (const Value* known = recall(slot)) return std::get<Pointer>(*known);
     if (!slot.facts->needs_variables) context_.learn(slot.facts->needs_variables);
+    for (std::size_t depth = loop_depth_; depth < context_.loops.size(); ++depth)
+      slot.read_in.insert(context_.loops[depth].serial);
     Pointer pointer;
-    for (std::size_t k = 0; k < slot.facts->origins.size(); ++k) {
-      const void* origin = slot.facts->origins[k];
+    for (std::size_t k = 0; k < slot.origins.size(); ++k) {
+      const void* origin = slot.origins[k];
       if (origin && !owner_.regions_.contains(origin)) continue;
       const Choice& choice = choice_for(slot, k, at);
       Target target{.region = origin ? owner_.regions_.at(origin) : nullptr, .subscripted = true};
@@ -99,11 +103,10 @@ class Locals::Object : public Region {
 
   void store_pointer(const Target& at, clang::QualType type, const Pointer& value) override {
     Slot& slot = pointer_slot(at);
-    for (const Target& target : value.targets) note_target(*slot.facts, target, type->getPointeeType());
+    for (const Target& target : value.targets) note_target(slot, target, type->getPointeeType());
     if (slot.facts->needs_variables) {
       const auto number = [&](const Target& target) {
-        const auto& origins = slot.facts->origins;
-        return std::ranges::find(origins, target.region ? target.region->origin() : nullptr) - origins.begin();
+        return std::ranges::find(slot.origins, origin_of(target)) - slot.origins.begin();
       };
       for (const Target& target : value.targets) {
         const auto either_one = [&](const std::function<Expr(const Target&)>& of) {
@@ -129,8 +132,10 @@ class Locals::Object : public Region {
   struct Slot {
     SlotFacts* facts = nullptr;
     int size = 0;
-    Var var;  // the scalar, or the number of a pointer's choice
+    Var var;                           // the scalar, or the number of a pointer's choice
+    std::vector<const void*> origins;  // of what a pointer may point into; null for the null pointer
     std::map<std::size_t, Choice> choices;
+    std::set<int> read_in;  // serials of the loops that read those choices
     Value known;
     std::size_t known_at_depth = 0;
     std::set<int> assumed_in;  // serials of the loops that took the known value to last
@@ -215,8 +220,10 @@ class Locals::Object : public Region {
       context_.refuse("a local array of pointers needs constant subscripts in a parallel loop");
     }
     Slot& slot = pointers_[at.offset.constant];
-    if (!slot.var)
-      slot = {.facts = &facts_.slots[-1 - at.offset.constant], .var = declare("which", Scalar::I32, false)};
+    if (!slot.var) {
+      SlotFacts& facts = facts_.slots[-1 - at.offset.constant];
+      slot = {.facts = &facts, .var = declare("which", Scalar::I32, false), .origins = facts.late_origins};
+    }
     return slot;
   }
 
@@ -229,16 +236,21 @@ class Locals::Object : public Region {
     return choice;
   }
 
-  void note_target(SlotFacts& facts, const Target& target, clang::QualType pointee) {
-    const void* origin = target.region ? target.region->origin() : nullptr;
+  void note_target(Slot& slot, const Target& target, clang::QualType pointee) {
+    SlotFacts& facts = *slot.facts;
+    const void* origin = origin_of(target);
     if (origin) owner_.regions_[origin] = target.region;
     const bool is_sized = !pointee.isNull() && !pointee->isIncompleteType() && pointee->isConstantSizeType();
     const std::int64_t natural = is_sized ? std::max<std::int64_t>(1, size_of(context_, pointee)) : 1;
     const std::int64_t unit = target.offset.granularity(facts.unit ? facts.unit : natural);
-    const bool is_new = std::ranges::count(facts.origins, origin) == 0;
-    if (facts.needs_variables && (is_new || unit != facts.unit)) context_.repeat_attempt();
-    if (is_new) facts.origins.push_back(origin);
+    if (facts.needs_variables && unit != facts.unit) context_.repeat_attempt();
     facts.unit = unit;
+    if (std::ranges::count(slot.origins, origin) > 0) return;
+    slot.origins.push_back(origin);
+    if (std::ranges::any_of(context_.loops, [&](const OpenLoop& loop) { return slot.read_in.contains(loop.serial); })) {
+      facts.late_origins.push_back(origin);
+      context_.repeat_attempt();
+    }
   }
 
   Locals& owner_;

@@ -32,7 +32,7 @@ class Locals {
     std::set<const clang::Stmt*> changed_by;  // loops
     bool needs_variables = false;             // a pointer that is read where its value is not known
     std::int64_t unit = 0;                    // the step in which that pointer's offset is counted
-    std::vector<const void*> origins;         // of what it may point into; null for the null pointer
+    std::vector<const void*> late_origins;    // what it comes to point into after a loop has read it
   };
   struct Facts {
     bool subscripted = false;

@@ -20,8 +20,10 @@ Pointer Region::load_pointer(const Target&, clang::QualType) {
 
 void Region::store_pointer(const Target& at, clang::QualType, const Pointer&) { store(at, nullptr); }
 
-Expr Region::address(const Target&) {
-  context_.refuse("the address of '" + name_ + "' is used as a value, but it has none on a device");
+// Libraries test addresses for alignment and equality, so any aligned address outside the host's memory will do.
+Expr Region::address(const Target& at) {
+  if (!made_up_address_) made_up_address_ = (std::int64_t(1) << 60) + (context_.regions_with_addresses++ << 24);
+  return cast(Scalar::I64, at.offset.in_units(1)) + made_up_address_;
 }
 
 std::string Region::name_at(const Target& at) const {

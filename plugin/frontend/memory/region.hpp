@@ -23,12 +23,13 @@ class Region {
   /// `type` is the pointer's or the reference's.
   virtual Pointer load_pointer(const Target& at, clang::QualType type);
   virtual void store_pointer(const Target& at, clang::QualType type, const Pointer& value);
-  /// The address that the serial program would see, as an i64.
+
+  /// As an i64. For host memory it is the address that the serial program would see.
   virtual ir::Expr address(const Target& at);
 
   /// The pointer to the first element of the array at `at`.
   virtual Target decay(const Target& at, clang::QualType /*array*/) { return at; }
-  virtual bool has_address() const { return false; }
+  virtual bool is_on_host() const { return false; }
   /// Identifies the region across attempts.
   virtual const void* origin() const { return this; }
 
@@ -38,6 +39,9 @@ class Region {
 
   Context& context_;
   std::string name_;
+
+ private:
+  std::int64_t made_up_address_ = 0;
 };
 
 /// What a pointer to a function points to.

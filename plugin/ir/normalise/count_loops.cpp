@@ -20,7 +20,8 @@ Expr wide(const Expr& expr) { return cast(Scalar::I64, expr); }
 struct Induction {
   Var var;
   Expr first;
-  Expr step;  // in the signed type of the variable's width
+  Expr step;                 // in the signed type of the variable's width
+  bool steps_early = false;  // before the loop's test
 };
 
 class Counter {
@@ -36,26 +37,53 @@ class Counter {
   }
 
   bool run() {
-    Substitution values;
-    auto test = loop_.body.begin();
-    for (; test != loop_.body.end() && test->as<Declare>(); ++test) {
-      const Declare& declare = *test->as<Declare>();
-      if (declare.value && !assignments_.contains(declare.var)) values[declare.var] = substitute(declare.value, values);
-    }
-    const auto* exit = test == loop_.body.end() ? nullptr : test->as<If>();
-    if (!exit || exit->then.size() != 1 || !exit->then[0].as<Break>() || !exit->otherwise.empty()) return false;
+    Block& body = loop_.body;
+    const auto test = std::ranges::find_if(body, is_exit);
+    if (test == body.end()) return false;
     find_inductions();
+    // The test is either the last statement, or follows nothing but declarations and inductions' steps.
+    const bool is_first = std::all_of(body.begin(), test, [&](const Stmt& stmt) {
+      return stmt.as<Declare>() || std::ranges::count(inductions_, assigned_by(stmt), &Induction::var) > 0;
+    });
+    if (!is_first && test + 1 != body.end()) return false;
+    Substitution values;  // in terms of the values at the top of the iteration
+    for (auto stmt = body.begin(); stmt != test; ++stmt) note_value(*stmt, values);
+
     Expr rest = boolean(true);
-    count_conjuncts(negation(substitute(exit->condition, values)), rest);
+    const Expr condition = negation(test->as<If>()->condition);
+    count_conjuncts(condition, values, rest);
     if (!count_) return false;
+    const bool steps_early = std::ranges::any_of(inductions_, &Induction::steps_early);
+    if (steps_early && (!is_integer(rest, 1) || breaks_elsewhere())) return false;
     // Only a test that the count does not cover stays.
     *test = If{negation(rest), {Break{}}, {}};
-    if (is_integer(rest, 1)) loop_.body.erase(test);
-    build();
+    if (is_integer(rest, 1)) body.erase(test);
+    if (!is_first) count_ = maximum(count_, integer(Scalar::I64, 0)) + 1;
+    if (!is_first || steps_early) end_ = nullptr;
+    build(is_first);
     return true;
   }
 
  private:
+  static bool is_exit(const Stmt& stmt) {
+    const auto* branch = stmt.as<If>();
+    return branch && branch->then.size() == 1 && branch->then[0].as<Break>() && branch->otherwise.empty();
+  }
+
+  void note_value(const Stmt& stmt, Substitution& values) {
+    const auto induction = std::ranges::find(inductions_, assigned_by(stmt), &Induction::var);
+    if (induction != inductions_.end()) {
+      induction->steps_early = true;
+      values[induction->var] = ref(induction->var) + cast(induction->var->type.scalar, induction->step);
+    }
+    const auto* declare = stmt.as<Declare>();
+    if (!declare || !declare->value || assignments_.contains(declare->var)) return;
+    const Expr value = substitute(declare->value, values);
+    int nodes = 0;
+    for_each_node(value, [&](const Expr&) { ++nodes; });
+    if (nodes <= 64) values[declare->var] = value;
+  }
+
   bool is_invariant(const Expr& expr) const {
     return !any_node(expr, [this](const Expr& node) {
       if (node->op != Op::Load) return varying_.contains(node->var) || assignments_.contains(node->var);
@@ -117,16 +145,17 @@ class Counter {
     return ref(first);
   }
 
-  void count_conjuncts(const Expr& condition, Expr& rest) {
+  void count_conjuncts(const Expr& condition, const Substitution& values, Expr& rest) {
     if (condition->op == Op::And) {
-      count_conjuncts(condition->operands[0], rest);
-      count_conjuncts(condition->operands[1], rest);
+      count_conjuncts(condition->operands[0], values, rest);
+      count_conjuncts(condition->operands[1], values, rest);
       return;
     }
+    const Expr test = substitute(condition, values);
     // A later test may load only because an earlier one held.
     const bool is_guarded =
-        (count_ || !is_integer(rest, 1)) && any_node(condition, [](const Expr& node) { return node->op == Op::Load; });
-    if (is_guarded || !count_comparison(condition)) rest = both(rest, condition);
+        (count_ || !is_integer(rest, 1)) && any_node(test, [](const Expr& node) { return node->op == Op::Load; });
+    if (is_guarded || !count_comparison(test)) rest = both(rest, condition);
   }
 
   bool count_comparison(const Expr& test) {
@@ -209,7 +238,7 @@ class Counter {
     return ref(var);
   }
 
-  void build() {
+  void build(bool tests_first) {
     if (breaks(loop_.body) && end_ && end_->op == Op::Cast) end_ = nullptr;
     const Scalar type = end_ ? lead_->var->type.scalar : counter_type();
     const Expr begin = end_ ? lead_->first : integer(type, 0);
@@ -234,7 +263,8 @@ class Counter {
       current->temporary = induction.var->temporary;
       loop.body.emplace_back(Declare{current, value_at(ref(loop.counter))});
       use_instead(induction.var, current, may_stop);
-      if (!may_stop) after.emplace_back(Assign{induction.var, value_at(maximum(end, begin)), loop_.at});
+      const Expr last = maximum(end, begin) + (tests_first && induction.steps_early);
+      if (!may_stop) after.emplace_back(Assign{induction.var, value_at(last), loop_.at});
     }
     append(loop.body, std::move(loop_.body));
     append(before_, std::move(entry_));

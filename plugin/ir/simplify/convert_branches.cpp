@@ -109,8 +109,9 @@ class Converter {
   /// The user's own conditional assignments stay as written, and no value may read a variable set before it.
   static bool is_worthwhile(const std::vector<Assign>& all, const Choices& then, const Choices& otherwise) {
     for (const Assign& assign : all) {
-      const bool two_sided = then.find(assign.var) && otherwise.find(assign.var);
-      if (!assign.var->temporary && !(two_sided && all.size() == 1)) return false;
+      const Assign *first = then.find(assign.var), *second = otherwise.find(assign.var);
+      const bool picks = first && second && !uses(first->value, assign.var) && !uses(second->value, assign.var);
+      if (!assign.var->temporary && !(picks && all.size() == 1)) return false;
       for (const Choices* side : {&then, &otherwise}) {
         for (const Assign& other : side->assignments) {
           if (other.var != assign.var && uses(other.value, assign.var)) return false;

@@ -62,8 +62,7 @@ class Renamer {
         if (!renamed_.empty()) *expr = substitute(*expr, renamed_);
       }
       auto* assign = stmt.as<Assign>();
-      // A floating-point accumulator reads better under one name, and no analysis needs its values.
-      if (assign && declared.contains(assign->var) && !is_named_update(*assign)) {
+      if (assign && declared.contains(assign->var)) {
         const Var fresh = variable(assign->var->name, assign->var->type);
         fresh->temporary = assign->var->temporary;
         renamed_[assign->var] = ref(fresh);
@@ -82,9 +81,6 @@ class Renamer {
   Var current(const Var& var) const {
     const auto found = renamed_.find(var);
     return found == renamed_.end() ? var : found->second->var;
-  }
-  bool is_named_update(const Assign& assign) const {
-    return plan::is_float(assign.var->type.scalar) && !assign.var->temporary && uses(assign.value, current(assign.var));
   }
 
   Substitution renamed_;
