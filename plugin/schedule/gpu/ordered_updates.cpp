@@ -19,6 +19,13 @@ namespace {
 constexpr std::int64_t scratch_budget = std::int64_t(1) << 28;
 constexpr int most_copies = 1 << 13;
 
+/// Only the user's own atomics give back a value, and those may come in any order.
+bool is_observed(const Survey& survey, const ArrayUpdate& update) {
+  return std::ranges::any_of(survey.accesses, [&](const analysis::Access& access) {
+    return access.array == update.array && access.mode == plan::Mode::Update && assigned_by(*access.stmt);
+  });
+}
+
 /// The copies of one array. They hold values XORed with the identity, so that zeroed memory is a fit start.
 class Copies {
  public:
@@ -85,7 +92,7 @@ std::optional<Variant> ordered_updates(const Domain& domain) {
   if (!contains<Atomic>(domain.body)) return std::nullopt;
   const Survey survey(domain);
   std::vector<ArrayUpdate> updates = analysis::array_updates(survey.loop);
-  std::erase_if(updates, [](const ArrayUpdate& update) { return !update.repeatable; });
+  std::erase_if(updates, [&](const ArrayUpdate& update) { return !update.repeatable || is_observed(survey, update); });
   if (updates.empty()) return std::nullopt;
   if (domain.is_ordered() || std::ranges::any_of(updates, [](const ArrayUpdate& update) {
         return !update.separable || update.array->buffer->parent;
