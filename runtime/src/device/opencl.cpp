@@ -1,4 +1,5 @@
 // The OpenCL backend. Buffers are the device's own even where it shares the host's memory, so a missed copy shows.
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -76,6 +77,31 @@ class ClEvent final : public Event {
   Owned<cl_event, &Api::ReleaseEvent> handle_;
 };
 
+using Triple = std::array<std::size_t, 3>;
+
+/// A part of a `Shape`.
+struct Strip {
+  std::size_t row, column, width, rows, pitch;
+
+  std::size_t offset(Pointer at) const { return at.offset + row * pitch + column; }
+  Triple origin(Pointer at) const { return {offset(at) % pitch, offset(at) / pitch, 0}; }
+  Triple region() const { return {width, rows, 1}; }
+};
+
+/// Some drivers see a buffer as whole rows of the pitch, and refuse a rectangle that crosses their edge or reaches a
+/// last, partial row. This cuts a shape that starts at each of `places` into strips that do neither.
+template <class Enqueue>
+void in_strips(Shape shape, std::initializer_list<Pointer> places, const char* doing, Enqueue enqueue) {
+  if (shape.width == 0) return;
+  for (std::size_t column = 0; shape.rows > 1 && column < shape.width;) {
+    Strip strip = {0, column, shape.width - column, shape.rows - 1, shape.pitch};
+    for (const Pointer place : places) strip.width = std::min(strip.width, shape.pitch - strip.origin(place)[0]);
+    check(enqueue(strip), doing);
+    column += strip.width;
+  }
+  check(enqueue(Strip{shape.rows - 1, 0, shape.width, 1, shape.pitch}), doing);
+}
+
 class ClQueue final : public Queue {
  public:
   ClQueue(cl_context context, cl_device_id device) {
@@ -106,33 +132,38 @@ class ClQueue final : public Queue {
   }
 
   void upload(Pointer to, const void* from, Shape shape) override {
-    if (shape.width == 0) return;
-    check(shape.rows == 1 ? cl().EnqueueWriteBuffer(queue_.get(), buffer_of(to), CL_FALSE, to.offset, shape.width, from,
-                                                    0, nullptr, nullptr)
-                          : cl().EnqueueWriteBufferRect(queue_.get(), buffer_of(to), CL_FALSE, origin(to).data(),
-                                                        Triple{}.data(), region(shape).data(), shape.pitch, 0,
-                                                        shape.width, 0, from, 0, nullptr, nullptr),
-          "copying to the device");
+    in_strips(shape, {to}, "copying to the device", [&](Strip strip) {
+      const void* host = static_cast<const char*>(from) + strip.row * shape.width + strip.column;
+      if (strip.rows == 1)
+        return cl().EnqueueWriteBuffer(queue_.get(), buffer_of(to), CL_FALSE, strip.offset(to), strip.width, host, 0,
+                                       nullptr, nullptr);
+      return cl().EnqueueWriteBufferRect(queue_.get(), buffer_of(to), CL_FALSE, strip.origin(to).data(),
+                                         Triple{}.data(), strip.region().data(), shape.pitch, 0, shape.width, 0, host,
+                                         0, nullptr, nullptr);
+    });
   }
 
   void download(void* to, Pointer from, Shape shape) override {
-    if (shape.width == 0) return;
-    check(shape.rows == 1 ? cl().EnqueueReadBuffer(queue_.get(), buffer_of(from), CL_FALSE, from.offset, shape.width,
-                                                   to, 0, nullptr, nullptr)
-                          : cl().EnqueueReadBufferRect(queue_.get(), buffer_of(from), CL_FALSE, origin(from).data(),
-                                                       Triple{}.data(), region(shape).data(), shape.pitch, 0,
-                                                       shape.width, 0, to, 0, nullptr, nullptr),
-          "copying from the device");
+    in_strips(shape, {from}, "copying from the device", [&](Strip strip) {
+      void* host = static_cast<char*>(to) + strip.row * shape.width + strip.column;
+      if (strip.rows == 1)
+        return cl().EnqueueReadBuffer(queue_.get(), buffer_of(from), CL_FALSE, strip.offset(from), strip.width, host, 0,
+                                      nullptr, nullptr);
+      return cl().EnqueueReadBufferRect(queue_.get(), buffer_of(from), CL_FALSE, strip.origin(from).data(),
+                                        Triple{}.data(), strip.region().data(), shape.pitch, 0, shape.width, 0, host, 0,
+                                        nullptr, nullptr);
+    });
   }
 
   void copy(Pointer to, Pointer from, Shape shape) override {
-    if (shape.width == 0) return;
-    check(shape.rows == 1 ? cl().EnqueueCopyBuffer(queue_.get(), buffer_of(from), buffer_of(to), from.offset, to.offset,
-                                                   shape.width, 0, nullptr, nullptr)
-                          : cl().EnqueueCopyBufferRect(queue_.get(), buffer_of(from), buffer_of(to),
-                                                       origin(from).data(), origin(to).data(), region(shape).data(),
-                                                       shape.pitch, 0, shape.pitch, 0, 0, nullptr, nullptr),
-          "copying on the device");
+    in_strips(shape, {to, from}, "copying on the device", [&](Strip strip) {
+      if (strip.rows == 1)
+        return cl().EnqueueCopyBuffer(queue_.get(), buffer_of(from), buffer_of(to), strip.offset(from),
+                                      strip.offset(to), strip.width, 0, nullptr, nullptr);
+      return cl().EnqueueCopyBufferRect(queue_.get(), buffer_of(from), buffer_of(to), strip.origin(from).data(),
+                                        strip.origin(to).data(), strip.region().data(), shape.pitch, 0, shape.pitch, 0,
+                                        0, nullptr, nullptr);
+    });
   }
 
   void fill(Pointer to, std::size_t bytes, std::span<const std::byte> pattern) override {
@@ -153,10 +184,6 @@ class ClQueue final : public Queue {
   void* native() override { return queue_.get(); }
 
  private:
-  using Triple = std::array<std::size_t, 3>;
-  static Triple origin(Pointer at) { return {std::size_t(at.offset), 0, 0}; }
-  static Triple region(Shape shape) { return {shape.width, shape.rows, 1}; }
-
   Owned<cl_command_queue, &Api::ReleaseCommandQueue> queue_;
 };
 

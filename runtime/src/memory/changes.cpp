@@ -17,22 +17,20 @@ constexpr std::string_view marker_source = R"(
 #define KERNEL __kernel
 #define ARRAY(name) __global uchar* name##_buffer, long name##_offset
 #define AT(type, name) ((__global type*)(name##_buffer + name##_offset))
-#define FIRST get_global_id(0)
-#define STEP get_global_size(0)
+#define THREAD get_global_id(0)
 #else
 #define KERNEL extern "C" __global__
 #define ARRAY(name) unsigned char* name
 #define AT(type, name) ((type*)name)
-#define FIRST (blockIdx.x * blockDim.x + threadIdx.x)
-#define STEP (gridDim.x * blockDim.x)
+#define THREAD ((long)blockIdx.x * blockDim.x + threadIdx.x)
 #endif
 KERNEL void mark_changes(ARRAY(bits), ARRAY(now), ARRAY(before), long words) {
-  for (long word = FIRST; word < words; word += STEP) {
-    const unsigned long changed = AT(unsigned long, now)[word] ^ AT(unsigned long, before)[word];
-    unsigned int marks = 0;
-    for (int byte = 0; byte < 8; ++byte) marks |= ((changed >> 8 * byte & 255) != 0) << byte;
-    AT(unsigned char, bits)[word] = marks;
-  }
+  const long word = THREAD;
+  if (word >= words) return;
+  const unsigned long changed = AT(unsigned long, now)[word] ^ AT(unsigned long, before)[word];
+  unsigned int marks = 0;
+  for (int byte = 0; byte < 8; ++byte) marks |= ((changed >> 8 * byte & 255) != 0) << byte;
+  AT(unsigned char, bits)[word] = marks;
 }
 )";
 
@@ -91,17 +89,15 @@ void store_marked(std::byte* to, const std::byte* now, const std::byte* bits, st
 }
 
 ChangeMarker::ChangeMarker(device::Device& device)
-    : program_(device.compile(marker_source, {})),
-      kernel_(program_->kernel("mark_changes")),
-      units_(device.properties().units) {}
+    : program_(device.compile(marker_source, {})), kernel_(program_->kernel("mark_changes")) {}
 
 void ChangeMarker::mark(device::Queue& queue, device::Pointer bits, device::Pointer now, device::Pointer before,
                         std::size_t bytes) {
   using device::Argument;
   const std::array arguments = {Argument::array(bits), Argument::array(now), Argument::array(before),
                                 Argument::value(bytes / 8, 8)};
-  queue.launch(kernel_, {{std::uint32_t(8 * units_), 1, 1}, {std::uint32_t(std::min(256, kernel_.max_threads)), 1, 1}},
-               arguments);
+  const std::uint32_t threads = std::min(256, kernel_.max_threads), groups = (bytes / 8 + threads - 1) / threads;
+  queue.launch(kernel_, {{groups, 1, 1}, {threads, 1, 1}}, arguments);
 }
 
 }  // namespace loft::memory

@@ -28,7 +28,6 @@ class ChangeMarker {
  private:
   std::unique_ptr<device::Program> program_;
   device::Kernel& kernel_;
-  int units_;
 };
 
 }  // namespace loft::memory

@@ -1,7 +1,12 @@
 #include "memory/staging.hpp"
 
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstring>
 #include <future>
 
@@ -13,23 +18,39 @@ namespace loft::memory {
 namespace {
 
 constexpr std::int64_t chunk_bytes = 1 << 20;
+constexpr std::int64_t long_run = chunk_bytes / 2;
 constexpr std::int64_t slack = 64;
 /// Room for a chunk and its snapshot.
 constexpr std::int64_t buffer_bytes = 2 * (chunk_bytes + slack);
 /// Another thread is worth starting for this much.
 constexpr std::int64_t bytes_per_lane = 4 << 20;
+/// Pinning a lane's buffers takes about as long as one lane needs to move this much.
+constexpr double lane_cost = 8 << 20;
 constexpr std::int64_t max_lanes = 12;
 
 std::byte* host(Address address) { return reinterpret_cast<std::byte*>(address); }
 
 /// An upload may read between the elements that a loop uses. In a program built with a sanitizer, `memcpy` would
 /// report that.
-void read_unchecked(std::byte* to, const std::byte* from, std::size_t bytes) {
+void copy_unchecked(std::byte* to, const std::byte* from, std::size_t bytes) {
 #ifdef __x86_64__
   asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
 #else
   std::memcpy(to, from, bytes);
 #endif
+}
+
+/// For long runs: stores that bypass the cache do not first read the lines that they replace.
+[[gnu::no_sanitize("address", "thread")]] void stream(std::byte* to, const std::byte* from, std::size_t bytes) {
+  std::size_t at = 0;
+#ifdef __x86_64__
+  at = -address_of(to) & 63;
+  copy_unchecked(to, from, at);
+  for (; at + 16 <= bytes; at += 16)
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to + at), _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at)));
+  _mm_sfence();
+#endif
+  copy_unchecked(to + at, from + at, bytes - at);
 }
 
 device::Shape shape_of(const Rectangle& area) {
@@ -66,6 +87,8 @@ struct Staging::Chunk {
         store_marked(to, data + offset, extra, area.begin % 8 + offset, bytes);
       else if (extra)
         store_differing(to, data + offset, extra + offset, bytes);
+      else if (bytes >= long_run)
+        stream(to, data + offset, bytes);
       else
         std::memcpy(to, data + offset, bytes);
     });
@@ -75,12 +98,12 @@ struct Staging::Chunk {
 /// One thread's two pinned buffers.
 class Staging::Lane {
  public:
-  explicit Lane(Staging& owner) : owner_(owner) {}
+  Lane(Staging& owner, std::byte* pinned) : owner_(owner), current_{pinned}, other_{pinned + buffer_bytes} {}
 
   void upload(const Chunk& chunk) {
     std::byte* packed = reserve(chunk.size());
     chunk.each_run([&](const std::byte* from, std::int64_t offset, std::int64_t bytes) {
-      read_unchecked(packed + offset, from, bytes);
+      (bytes >= long_run ? stream : copy_unchecked)(packed + offset, from, bytes);
     });
     const std::lock_guard lock(owner_.queue_mutex_);
     owner_.queue_.upload(chunk.part->origin + chunk.area.begin, packed, shape_of(chunk.area));
@@ -148,7 +171,6 @@ class Staging::Lane {
       std::swap(current_, other_);
       drain(current_);
     }
-    if (!current_.memory) current_.memory = owner_.device_.allocate_pinned(buffer_bytes);
     current_.used += bytes;
     return current_.memory + current_.used - bytes;
   }
@@ -194,13 +216,23 @@ void Staging::download(std::span<const Part> parts) {
   run(chunks, &Lane::download);
 }
 
-void Staging::run(std::span<const Chunk> chunks, void (Lane::*move)(const Chunk&)) {
+std::size_t Staging::prepare_lanes(std::span<const Chunk> chunks) {
   std::int64_t bytes = 0;
   for (const Chunk& chunk : chunks) bytes += chunk.size();
-  std::size_t lane_count = std::clamp<std::int64_t>(bytes / bytes_per_lane, 1, max_lanes);
-  if (lane_count > 1) lane_count = std::min<std::size_t>(lane_count, environment::processors());
-  while (lanes_.size() < lane_count) lanes_.push_back(std::make_unique<Lane>(*this));
+  moved_ += bytes;
+  // With n lanes, all transfers so far would have cost moved / n + n * lane_cost.
+  const auto repaid = std::int64_t(std::sqrt(double(moved_) / lane_cost));
+  std::size_t count = std::clamp<std::int64_t>(std::min(bytes / bytes_per_lane, repaid), 1, max_lanes);
+  if (count > 1) count = std::min<std::size_t>(count, environment::processors());
+  if (count <= lanes_.size()) return count;
+  for (std::byte* pinned = device_.allocate_pinned((count - lanes_.size()) * 2 * buffer_bytes); lanes_.size() < count;
+       pinned += 2 * buffer_bytes)
+    lanes_.push_back(std::make_unique<Lane>(*this, pinned));
+  return count;
+}
 
+void Staging::run(std::span<const Chunk> chunks, void (Lane::*move)(const Chunk&)) {
+  const std::size_t lane_count = prepare_lanes(chunks);
   std::atomic<std::size_t> next = 0;
   const auto work = [&](Lane* lane) {
     try {

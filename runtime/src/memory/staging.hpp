@@ -40,12 +40,15 @@ class Staging {
   class Lane;
 
   static void cut(std::vector<Chunk>& chunks, const Part& part, Rectangle whole, bool has_gaps);
+  /// How many lanes should share these chunks.
+  std::size_t prepare_lanes(std::span<const Chunk> chunks);
   void run(std::span<const Chunk> chunks, void (Lane::*move)(const Chunk&));
 
   device::Device& device_;
   device::Queue& queue_;
   std::mutex queue_mutex_;
   std::vector<std::unique_ptr<Lane>> lanes_;
+  std::int64_t moved_ = 0;
 };
 
 }  // namespace loft::memory
