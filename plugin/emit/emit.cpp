@@ -1,6 +1,7 @@
 #include "emit/emit.hpp"
 
 #include "emit/c/file.hpp"
+#include "emit/fortran/module.hpp"
 #include "emit/names.hpp"
 #include "emit/text.hpp"
 #include "ir/build.hpp"
@@ -23,10 +24,8 @@ void describe(const ir::Expr& host, std::string& text) {
 
 }  // namespace
 
-void lower_for_fortran(ir::Variant&) {}
-
 std::string print(plan::Target target, const std::string& unit, std::span<const Piece> pieces, const Style& style) {
-  if (target == plan::Target::Fortran) return "module " + identifier(unit) + "\nend module\n";
+  if (target == plan::Target::Fortran) return fortran::print_module(unit, pieces, style);
   return c::print_file(target, pieces, style);
 }
 

@@ -71,4 +71,23 @@ Expr reduce_maths(const Expr& call) {
   return call;
 }
 
+Expr after_atomic(Atomic::Kind kind, const Expr& old, const Expr& value, const Expr& expected) {
+  const Scalar type = old->type.scalar, bits = unsigned_like(type);
+  const auto number = [&](const Expr& x) { return type == Scalar::F16 ? cast(Scalar::F32, x) : x; };
+  const auto combined = [&](Op op) { return cast(type, binary(op, number(old), number(value))); };
+  switch (kind) {
+    case Atomic::Kind::Add: return combined(Op::Add);
+    case Atomic::Kind::Mul: return combined(Op::Mul);
+    case Atomic::Kind::And: return combined(Op::BitAnd);
+    case Atomic::Kind::Or: return combined(Op::BitOr);
+    case Atomic::Kind::Xor: return combined(Op::BitXor);
+    case Atomic::Kind::Min: return select(less(number(value), number(old)), value, old);
+    case Atomic::Kind::Max: return select(less(number(old), number(value)), value, old);
+    case Atomic::Kind::Exchange: return value;
+    case Atomic::Kind::CompareExchange: return select(equals(bitcast(bits, old), bitcast(bits, expected)), value, old);
+    case Atomic::Kind::Read: break;
+  }
+  return old;
+}
+
 }  // namespace loft::emit

@@ -52,7 +52,7 @@ std::string Names::fresh(std::string_view hint) {
   }
 }
 
-void Names::reserve(const std::string& name) { taken_.insert(key_of(name)); }
+bool Names::reserve(const std::string& name) { return taken_.insert(key_of(name)).second; }
 
 const std::string& Names::of(const void* entity, std::string_view hint) const {
   const auto found = bound_.find(entity);

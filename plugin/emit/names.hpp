@@ -24,8 +24,8 @@ class Names {
 
   /// Takes a free name like `hint` until the current scope ends.
   std::string fresh(std::string_view hint);
-  /// Takes exactly this name.
-  void reserve(const std::string& name);
+  /// Takes exactly this name, and says whether it was free.
+  bool reserve(const std::string& name);
   /// Gives `entity`, any object of the IR, a fresh name.
   const std::string& bind(const void* entity, std::string_view hint) { return bound_[entity] = fresh(hint); }
   void alias(const void* entity, std::string name) { bound_[entity] = std::move(name); }

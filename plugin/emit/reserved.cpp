@@ -58,7 +58,7 @@ constexpr std::string_view library_words =
 constexpr std::string_view fortran_words =
     "abs acos acosh aint anint asin asinh atan atan2 atanh cos cosh erf erfc exp gamma huge iand ieor int ior "
     "iso_c_binding leadz log log10 log_gamma logical max merge min mod not popcnt real reshape shifta shiftl shiftr "
-    "sign sin sinh size sqrt tan tanh trailz transfer bge bgt ble blt";
+    "sign sin sinh size sqrt tan tanh trailz transfer bge bgt ble blt hypot selected_int_kind";
 
 /// A procedure with the name of any other intrinsic draws a warning.
 constexpr std::string_view fortran_library_words =
@@ -66,7 +66,7 @@ constexpr std::string_view fortran_library_words =
     "bessel_j1 bessel_jn bessel_y0 bessel_y1 bessel_yn bit_size btest cabs ccos ceiling cexp char clog cmplx conjg "
     "count cpu_time cshift csin csqrt dabs dacos dasin datan datan2 dble dcos dcosh ddim dexp digits dim dint dlog "
     "dlog10 dmax1 dmin1 dmod dnint dot_product dprod dshiftl dshiftr dsign dsin dsinh dsqrt dtan dtanh eoshift epsilon "
-    "erfc_scaled exponent findloc float floor fraction hypot iabs iachar iall iany ibclr ibits ibset ichar idim idint "
+    "erfc_scaled exponent findloc float floor fraction iabs iachar iall iany ibclr ibits ibset ichar idim idint "
     "idnint ifix index iparity ishft ishftc isign kind lbound len len_trim lge lgt lle llt maskl maskr matmul max0 "
     "max1 maxexponent maxloc maxval merge_bits min0 min1 minexponent minloc minval modulo mvbits nearest new_line nint "
     "norm2 null pack parity poppar precision present product radix random_number random_seed range rank reduce repeat "
@@ -85,7 +85,8 @@ bool is_function_in(const Words& set, std::string_view name) {
 /// Headers define more macros than a list could keep up with, and nearly all are in capitals.
 bool looks_like_macro(std::string_view name) {
   return has_prefix(name, {"M_", "CL_", "CLK_"}) ||
-         (name.size() > 2 && std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; }));
+         (std::ranges::count_if(name, [](char c) { return c >= 'A' && c <= 'Z'; }) > 2 &&
+          std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; }));
 }
 
 bool is_vector_type(std::string_view name) {
@@ -113,8 +114,9 @@ bool is_reserved_in_c_family(plan::Target target, std::string_view name, bool fi
 
 bool is_reserved_in_fortran(std::string_view name, bool file_scope) {
   static const Words called = words({fortran_words}), library = words({fortran_library_words});
-  const bool binding = has_prefix(name, {"c_int", "c_float", "c_double", "c_bool", "c_ptr", "c_f_pointer", "c_loc"});
-  return binding || called.contains(name) || (file_scope && library.contains(name));
+  const bool binding =
+      has_prefix(name, {"c_int", "c_float", "c_double", "c_bool", "c_ptr", "c_f_pointer", "c_loc", "c_null_ptr"});
+  return binding || called.contains(name) || (file_scope && (library.contains(name) || name.starts_with("c_")));
 }
 
 }  // namespace

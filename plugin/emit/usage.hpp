@@ -45,6 +45,10 @@ std::int64_t simd_length(const ir::For& loop);
 constexpr std::int64_t whole_loop = -1;
 std::int64_t unroll_count(const ir::For& loop);
 
+/// Loops that use one table each have their own copy of it.
+inline bool same_table(const ir::Array& a, const ir::Array& b) {
+  return a.name == b.name && a.element == b.element && a.shape == b.shape && a.values == b.values;
+}
 /// The tables that neighbouring GPU threads may read at different places.
 std::unordered_set<ir::ArrayRef> divergent_tables(const ir::Block& body);
 

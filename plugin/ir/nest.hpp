@@ -29,12 +29,20 @@ struct Nest {
   bool contract = false;  // the user lets any `a * b + c` fuse
 };
 
+/// How a Fortran kernel sees a global array. All three are host expressions.
+struct Shape {
+  ArrayRef array;
+  std::vector<Expr> leading;  // the extents before the last, fastest first
+  Expr first, count;          // the last subscript's range; `first` is null for zero
+};
+
 /// A GPU kernel's body is the work of one thread. A CPU kernel has no groups, and its body is the whole work.
 struct Kernel {
   std::string name;
   Block body;
   std::vector<Expr> groups, threads;  // host expressions; `threads` are literals or constants
   Expr when;                          // host; null for always
+  std::vector<Shape> shapes;          // set by `emit::lower_for_fortran`
 };
 
 struct Scratch {

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "emit/c/expressions.hpp"
+#include "emit/maths.hpp"
 #include "emit/types.hpp"
 #include "ir/build.hpp"
 
@@ -37,7 +38,7 @@ constexpr auto spellings = std::to_array<Spelling>({
 std::string instruction(Unit& unit, Kind kind, Scalar type, const std::string& address, const std::string& operands) {
   const Spelling& spelling = spellings.at(std::size_t(kind));
   const std::string arguments = "(" + address + ", " + operands;
-  const bool wide = size_of(type) == 8, extreme = kind == Kind::Min || kind == Kind::Max;
+  const bool wide = size_of(type) == 8;
   if (unit.is(Target::Cuda) && kind == Kind::Add && type == Scalar::F64) return spelling.cuda + arguments + ")";
   if (!is_integer(type)) return "";
   if (unit.is(Target::C)) {
@@ -45,10 +46,7 @@ std::string instruction(Unit& unit, Kind kind, Scalar type, const std::string& a
     return spelling.c + arguments + (kind == Kind::CompareExchange ? ")" : ", __ATOMIC_RELAXED)");
   }
   if (size_of(type) < 4 || spelling.cuda == nullptr) return "";
-  if (unit.is(Target::Cuda)) {
-    if (type != Scalar::I64 || extreme) return spelling.cuda + arguments + ")";
-    return "(long long)" + instruction(unit, kind, Scalar::U64, "(unsigned long long*)" + address, operands);
-  }
+  if (unit.is(Target::Cuda)) return spelling.cuda + arguments + ")";
   if (wide) unit.extensions.insert("cl_khr_int64_base_atomics");
   if (wide && kind >= Kind::Min && kind <= Kind::Xor) unit.extensions.insert("cl_khr_int64_extended_atomics");
   return (wide ? "atom_" : "atomic_") + (spelling.opencl + arguments) + ")";
@@ -59,7 +57,6 @@ class Emulation {
  public:
   Emulation(Unit& unit, const Atomic& atomic)
       : unit_(unit),
-        scope_(unit.names),
         kind_(atomic.kind),
         type_(atomic.array->element),
         bits_(unsigned_like(type_)),
@@ -124,24 +121,6 @@ class Emulation {
     return binary(Op::BitOr, others, placed(bitcast(bits_, element)));
   }
 
-  Expr updated(const Expr& old) {
-    const Expr value = named("value", type_);
-    const auto number = [](const Expr& x) { return x->type == Type(Scalar::F16) ? cast(Scalar::F32, x) : x; };
-    const auto combined = [&](Op op) { return cast(type_, binary(op, number(old), number(value))); };
-    switch (kind_) {
-      case Kind::Add: return combined(Op::Add);
-      case Kind::Mul: return combined(Op::Mul);
-      case Kind::And: return combined(Op::BitAnd);
-      case Kind::Or: return combined(Op::BitOr);
-      case Kind::Xor: return combined(Op::BitXor);
-      case Kind::Min: return select(less(number(value), number(old)), value, old);
-      case Kind::Max: return select(less(number(old), number(value)), value, old);
-      case Kind::CompareExchange:
-        return select(equals(bitcast(bits_, old), bitcast(bits_, named("expected", type_))), value, old);
-      default: return value;
-    }
-  }
-
   std::string read() { return "  return " + text_of(unit_, element_in(named("seen", word_))) + ";"; }
 
   std::string loop() {
@@ -154,15 +133,15 @@ class Emulation {
     if (seen == before) return old;
   })";
     const Expr before = named("before", word_);
+    const Expr after = after_atomic(kind_, named("old", type_), named("value", type_), named("expected", type_));
     return fill(pattern, {{'W', unit_.type(word_)},
                           {'T', unit_.type(type_)},
                           {'0', text_of(unit_, element_in(before))},
-                          {'1', text_of(unit_, word_with(before, updated(named("old", type_))))},
+                          {'1', text_of(unit_, word_with(before, after))},
                           {'2', instruction(unit_, Kind::CompareExchange, word_, "word", "before, after")}});
   }
 
   Unit& unit_;
-  Names::Scope scope_;
   Kind kind_;
   Scalar type_, bits_, word_;
   bool shared_;
@@ -173,17 +152,21 @@ class Emulation {
 }  // namespace
 
 std::string atomic_call(Unit& unit, const Atomic& atomic) {
-  const Scalar type = atomic.array->element;
-  if (type == Scalar::Index && !unit.is(Target::C)) throw std::logic_error("emit: an atomic needs a fixed width");
+  const Scalar element = atomic.array->element;
+  if (element == Scalar::Index && !unit.is(Target::C)) throw std::logic_error("emit: an atomic needs a fixed width");
+  // CUDA has most 64-bit instructions only for unsigned values.
+  const bool ignores_sign = atomic.kind == Kind::Add || (atomic.kind >= Kind::And && atomic.kind != Kind::Read);
+  const Scalar type = unit.is(Target::Cuda) && element == Scalar::I64 && ignores_sign ? Scalar::U64 : element;
+  const bool may_be_volatile = atomic.array->space == Space::Scratch && !unit.is(Target::C);
+
   std::string address = "&" + element_of(unit, atomic.array, atomic.index);
-  if (atomic.array->space == Space::Scratch && !unit.is(Target::C)) {  // which may be volatile
+  if (type != element || may_be_volatile) {
     address = "(" + unit.space_of(*atomic.array) + unit.type(storage_of(type)) + "*)" + address;
   }
   std::vector<std::string> operands;
-  if (atomic.kind == Kind::CompareExchange) operands.push_back(exact_code_of(unit, atomic.expected).text);
-  if (atomic.kind != Kind::Read) operands.push_back(exact_code_of(unit, atomic.value).text);
+  if (atomic.kind == Kind::CompareExchange) operands.push_back(exact_code_of(unit, cast(type, atomic.expected)).text);
+  if (atomic.kind != Kind::Read) operands.push_back(exact_code_of(unit, cast(type, atomic.value)).text);
   std::string call = instruction(unit, atomic.kind, type, address, join(operands));
-  if (call.starts_with("(long long)") && !atomic.previous) call.erase(0, call.find(')') + 1);
   if (!call.empty()) return call;
   operands.insert(operands.begin(), address);
   return Emulation(unit, atomic).define() + "(" + join(operands) + ")";

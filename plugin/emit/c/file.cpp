@@ -93,11 +93,9 @@ class File {
     print_function(unit_, body_, *function);
   }
 
-  /// Loops that use the same table each have their own copy of it.
   void define_table(const ArrayRef& table) {
     const auto twin = std::ranges::find_if(tables_, [&](const ArrayRef& other) {
-      return other->name == table->name && other->element == table->element && other->values == table->values &&
-             divergent_.contains(other) == divergent_.contains(table);
+      return same_table(*other, *table) && divergent_.contains(other) == divergent_.contains(table);
     });
     if (twin != tables_.end()) return unit_.names.alias(table.get(), unit_.names.of(twin->get(), table->name));
     tables_.push_back(table);
