@@ -21,8 +21,9 @@ namespace detail {
 }  // namespace detail
 
 /// The address at which the backend holds the current values of `count` elements: a device address under CUDA, and
-/// `first` itself on the host's backends. Unless `T` is const, the elements count as changed. It is good until the
-/// next parallel loop or host access to the elements. Under OpenCL, which has no addresses, it throws `loft::error`.
+/// `first` itself on the host's backends. It waits for earlier loops. Unless `T` is const, the elements count as
+/// changed. It is good until the next parallel loop or host access to the elements. It throws `loft::error` under
+/// OpenCL, which has no addresses, and in code where arrays do not stay on the device.
 template <class T>
 T* device_pointer(T* first, std::size_t count) {
   return static_cast<T*>(detail::device_pointer(first, count * sizeof(T), !std::is_const_v<T>));

@@ -30,6 +30,9 @@ class DeviceWorkspace final : public Workspace {
   void read(void* to, device::Pointer from, std::size_t bytes) override;
   void defer(void (*flush)(void* context), void* context) override;
 
+  /// Gives the device's copy of a range to code that Loft does not control, and waits for the device.
+  device::Pointer lend(Range range, bool writable);
+
   /// Puts deferred launches in the queue.
   void flush_deferred();
   Mirrors& mirrors() { return mirrors_; }
@@ -82,6 +85,9 @@ class DeviceWorkspace final : public Workspace {
   std::unordered_map<Binding, Mirror*, BindingHash> settled_;
   bool last_was_settled_ = false;
   std::uint64_t clock_ = 0;  // counts binds
+
+  /// Where the ranges lent since the last launch or host access begin, on the host and on the device.
+  std::vector<std::pair<Address, device::Pointer>> lent_;
 
   void (*deferred_)(void*) = nullptr;
   void* deferred_context_ = nullptr;

@@ -128,7 +128,12 @@ class Staging::Lane {
   /// Stores all that has been asked for.
   void finish_downloads() {
     if (current_.arriving.empty()) return;
-    mark(current_);
+    if (other_.arriving.empty()) {
+      const std::lock_guard lock(owner_.queue_mutex_);
+      owner_.queue_.wait();
+    } else {
+      mark(current_);
+    }
     drain(other_);
     drain(current_);
   }

@@ -67,6 +67,7 @@ void DeviceWorkspace::bind(std::span<Use> uses) {
   }
   holding = true;
   ++clock_;
+  lent_.clear();
   misses_ = misses_in_sequence_ = 0;
   last_was_settled_ = bind_settled(uses);
   if (last_was_settled_) return;
@@ -205,6 +206,27 @@ device::Pointer DeviceWorkspace::table(Range bytes) {
   upload({&part, 1});
   tables_.emplace(bytes.begin, Table{bytes, std::move(block)});
   return at;
+}
+
+device::Pointer DeviceWorkspace::lend(Range range, bool writable) {
+  const Range all = {0, range.size()};
+  const Footprint footprint(all, writable ? all : Range{}, {});
+  Use use = {range.begin, &footprint};
+  auto earlier = std::move(lent_);
+  bind({&use, 1});
+  for (const auto& [address, pointer] : earlier) {
+    const auto mirror = mirrors_.meeting({address, address + 1});
+    if (mirror.empty() || mirror.front().origin() + address != pointer)
+      throw error(
+          "loft::device_pointer had to move an array that it had just handed out; ask once for the whole of ranges "
+          "that overlap, and for no more than fits the device");
+  }
+  wrote({&use, 1});
+  // MPI, and a library on a stream of its own, are not ordered with the queue.
+  wait();
+  lent_ = std::move(earlier);
+  if (!in_place_ && !range.empty()) lent_.emplace_back(range.begin, use.device);
+  return use.device;
 }
 
 void DeviceWorkspace::write(device::Pointer to, const void* from, std::size_t bytes) {

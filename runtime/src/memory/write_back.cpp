@@ -29,6 +29,7 @@ bool DeviceWorkspace::affects(Range range, Intent intent) {
 void DeviceWorkspace::acquire(const ByteSet& bytes, Intent intent) {
   if (!affects(bytes.hull(), intent)) return;
   flush_deferred();
+  lent_.clear();
   if (intent != Intent::Overwrite) write_back(bytes);
   if (intent != Intent::Read) forget(bytes);
 }
@@ -89,6 +90,7 @@ void DeviceWorkspace::write_back(const ByteSet& bytes) {
 
 void DeviceWorkspace::forget(const ByteSet& bytes) {
   unsettle();
+  lent_.clear();
   std::vector<const Mirror*> emptied;
   for (Mirror& mirror : mirrors_.meeting(bytes.hull())) {
     mirror.forget(bytes);
@@ -112,6 +114,7 @@ void DeviceWorkspace::wait() {
 void DeviceWorkspace::synchronise() {
   const auto forget_all = [&] {
     unsettle();
+    lent_.clear();
     mirrors_.clear();
     holding = false;
   };

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "device/support.hpp"
-#include "memory/mirrors.hpp"
+#include "memory/device_workspace.hpp"
 #include "memory/probe.hpp"
 #include "memory/residency.hpp"
 #include "memory/traffic.hpp"
@@ -259,6 +259,21 @@ TEST_P(Residency, DeferredLaunchesGoBeforeTheirResultsAreFetched) {
   EXPECT_TRUE(held.use.footprint);
   acquire(range_of(a), Intent::Read);
   EXPECT_EQ(a, Bytes(64, 9));
+}
+
+TEST_P(Residency, ALentArrayIsCurrentAndNeverMovesUnnoticed) {
+  Bytes a = noise(64, 1), b(64), c(9000);
+  copy_loop(b, a);
+  DeviceWorkspace& space = *current_workspace();
+  moved();
+  const device::Pointer from = space.lend(range_of(b), false), to = space.lend(range_of(a), true);
+  space.queue().copy(to, from + 32, {32});
+  EXPECT_EQ(moved(), Moved(0, 0));
+  synchronise();
+  EXPECT_TRUE(std::equal(b.begin() + 32, b.end(), a.begin()));
+
+  space.lend(Range::of(c.data(), 100), true);
+  EXPECT_THAT([&] { space.lend(range_of(c), true); }, fails_with("had to move an array"));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Residency, testing::Values(device::Target::Cuda, device::Target::OpenCl), target_name);
