@@ -3,7 +3,7 @@
 // One point a thread leaves too few loads in flight to fill the memory bus, and shares nothing between neighbours.
 #pragma once
 
-#include "schedule/gpu/domain.hpp"
+#include "schedule/domain.hpp"
 
 namespace loft::schedule::gpu {
 

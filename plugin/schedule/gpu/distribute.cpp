@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "analysis/independence.hpp"
-#include "schedule/gpu/collapse.hpp"
+#include "schedule/collapse.hpp"
 #include "schedule/support.hpp"
 
 namespace loft::schedule::gpu {

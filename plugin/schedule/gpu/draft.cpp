@@ -16,10 +16,6 @@ namespace {
 constexpr int portable_threads = 256;
 constexpr std::int64_t narrow_limit = (std::int64_t(1) << 31) - (1 << 24);
 
-Expr reach(Op end, const ArrayRef& array) {
-  return std::make_shared<const Node>(Node{.op = end, .type = Scalar::I64, .array = array});
-}
-
 }  // namespace
 
 Draft::Draft(const Domain& domain, std::string name, int threads)
@@ -83,22 +79,6 @@ Expr thread_index() { return operation(Op::Thread, Scalar::Index); }
 Expr group_index() { return operation(Op::Group, Scalar::Index); }
 Expr group_count() { return operation(Op::Groups, Scalar::Index); }
 
-Expr parameter(std::string name, const Expr& value) {
-  const bool atom = value->op == Op::Literal || (value->op == Op::Variable && !is_constant(value->var));
-  return atom ? value : ref(host_variable(std::move(name), value));
-}
-
-Expr macro(std::string name, const Expr& wanted, std::int64_t fallback) {
-  if (is_integer(wanted, fallback)) return wanted->type == Scalar::Bool ? wanted : as_index(wanted);
-  return ref(constant(std::move(name), wanted->type == Scalar::Bool ? wanted : as_index(wanted), fallback));
-}
-
-Expr tunable(std::string name, const std::vector<std::int64_t>& choices) {
-  Node node{.op = Op::Tunable, .type = Scalar::I64, .name = std::move(name)};
-  for (const std::int64_t choice : choices) node.operands.push_back(wide(choice));
-  return std::make_shared<const Node>(std::move(node));
-}
-
 Expr power_of_two_below(const Expr& value, std::int64_t most) {
   const Expr limit = parameter("limit", value);
   Expr power = wide(1);
@@ -107,16 +87,5 @@ Expr power_of_two_below(const Expr& value, std::int64_t most) {
 }
 
 Expr device_threads() { return operation(Op::Units, Scalar::I64) * 2048; }
-
-Expr first_element(const ArrayRef& array) {
-  return binary(Op::Shr, reach(Op::First, array), wide(std::countr_zero(unsigned(plan::size_of(array->element)))));
-}
-
-Expr reachable_elements(const ArrayRef& array) {
-  const Expr size = wide(plan::size_of(array->element));
-  return maximum(ceil_div(reach(Op::End, array) - first_element(array) * size, size), wide(0));
-}
-
-Expr disjoint() { return operation(Op::Disjoint, Scalar::Bool); }
 
 }  // namespace loft::schedule::gpu

@@ -7,7 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "schedule/gpu/domain.hpp"
+#include "schedule/domain.hpp"
+#include "schedule/host.hpp"
 
 namespace loft::schedule::gpu {
 
@@ -52,19 +53,10 @@ ir::Expr thread_index();
 ir::Expr group_index();
 ir::Expr group_count();
 
-/// A host value that kernels can use. It stays an i64; see `as_index`.
-ir::Expr parameter(std::string name, const ir::Expr& value);
-/// A macro of type `Index`, or a bool if `wanted` is one.
-ir::Expr macro(std::string name, const ir::Expr& wanted, std::int64_t fallback);
-/// The tuner's choice, as a host i64; the first unless it has run.
-ir::Expr tunable(std::string name, const std::vector<std::int64_t>& choices);
 /// The greatest power of two from 1 to `most` that does not exceed a host value, or 1.
 ir::Expr power_of_two_below(const ir::Expr& value, std::int64_t most);
 
-/// Host values: how many threads the device runs at once, and the bytes of a buffer that the loop can reach.
+/// How many threads the device runs at once, as a host value.
 ir::Expr device_threads();
-ir::Expr first_element(const ir::ArrayRef& array);
-ir::Expr reachable_elements(const ir::ArrayRef& array);
-ir::Expr disjoint();
 
 }  // namespace loft::schedule::gpu

@@ -2,7 +2,7 @@
 // need no alignment of their own, so any width gets vector accesses.
 #pragma once
 
-#include "schedule/gpu/domain.hpp"
+#include "schedule/domain.hpp"
 
 namespace loft::schedule::gpu {
 

@@ -35,56 +35,6 @@ void fold_range(Block& block, const Fold& fold, const StateArrays& parts, const 
 
 }  // namespace
 
-Fold::Fold(std::vector<analysis::Pattern> parts, const std::function<Expr(const Var&)>& before)
-    : patterns(std::move(parts)) {
-  for (const analysis::Pattern& pattern : patterns) {
-    State values;
-    for (std::size_t k = 0; k < pattern.variables(); ++k) values.push_back(before(pattern.state[k]));
-    std::ranges::copy(pattern.state, std::back_inserter(state));
-    std::ranges::copy(pattern.start(values), std::back_inserter(start));
-    std::ranges::copy(pattern.entering(values), std::back_inserter(entering));
-  }
-}
-
-void Fold::combine(Block& block, const std::vector<Var>& target, State earlier, State later) const {
-  for (std::size_t k = 0; k < state.size(); ++k) {
-    for (State* side : {&earlier, &later}) (*side)[k] = hold(block, (*side)[k], state[k]->name + "_part");
-  }
-  std::size_t first = 0;
-  for (const analysis::Pattern& pattern : patterns) {
-    const auto own = [&](const State& all) { return State(&all[first], &all[first] + pattern.state.size()); };
-    State combined = pattern.combine(own(earlier), own(later));
-    // All are computed before any is assigned, so that the operands need not be copied.
-    for (std::size_t k = 0; k < combined.size(); ++k) combined[k] = hold(block, combined[k], state[first + k]->name);
-    for (const Expr& value : combined) block.push_back(Assign{target[first++], value, {}});
-  }
-}
-
-std::vector<Var> Fold::declare(Block& block, const std::string& suffix, const State& values) const {
-  std::vector<Var> vars;
-  for (std::size_t k = 0; k < state.size(); ++k) {
-    vars.push_back(variable(state[k]->name + suffix, state[k]->type));
-    block.push_back(Declare{vars.back(), values[k]});
-  }
-  return vars;
-}
-
-Block Fold::declare_state() const {
-  Block block;
-  for (std::size_t k = 0; k < state.size(); ++k) block.push_back(Declare{state[k], start[k]});
-  return block;
-}
-
-State values_of(const std::vector<Var>& vars) {
-  State values;
-  for (const Var& var : vars) values.push_back(ref(var));
-  return values;
-}
-
-void assign(Block& block, const std::vector<Var>& vars, const State& values) {
-  for (std::size_t k = 0; k < vars.size(); ++k) block.push_back(Assign{vars[k], values[k], {}});
-}
-
 int bytes_of(const std::vector<analysis::Pattern>& patterns) {
   int bytes = 0;
   for (const analysis::Pattern& pattern : patterns) {
@@ -96,18 +46,6 @@ int bytes_of(const std::vector<analysis::Pattern>& patterns) {
 int threads_with_room(int wanted, int bytes) {
   constexpr unsigned budget = 12 << 10;  // of the 32 KiB that every device has; schedules use the rest
   return std::clamp(int(std::bit_floor(budget / std::max(bytes, 1))), fan_in, wanted);
-}
-
-State StateArrays::load(const Expr& index) const {
-  State values;
-  for (std::size_t k = 0; k < arrays.size(); ++k) values.push_back(cast(types[k], ir::load(arrays[k], index)));
-  return values;
-}
-
-void StateArrays::store(Block& block, const Expr& index, const State& values) const {
-  for (std::size_t k = 0; k < arrays.size(); ++k) {
-    block.push_back(Store{arrays[k], index, cast(arrays[k]->element, values[k]), {}});
-  }
 }
 
 StateArrays scratch_state(Draft& draft, const Fold& fold, const std::string& suffix, const Expr& count) {

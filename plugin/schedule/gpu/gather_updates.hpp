@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "schedule/gpu/domain.hpp"
+#include "schedule/domain.hpp"
 
 namespace loft::schedule::gpu {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "ir/error.hpp"
-#include "schedule/gpu/domain.hpp"
+#include "schedule/domain.hpp"
 
 namespace loft::schedule::gpu {
 

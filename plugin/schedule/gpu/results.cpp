@@ -37,32 +37,6 @@ Block isolate(const Block& body, const Fold& fold) {
 
 }  // namespace
 
-Expr initial_value(const Nest& nest, const Var& var) {
-  const Expr& initial = std::ranges::find(nest.carried, var, &Carried::var)->initial;
-  const Scalar type = var->type.scalar;
-  return cast(type, parameter(var->name + "_before", cast(type == Scalar::F16 ? Scalar::F32 : type, initial)));
-}
-
-void store_results(Block& block, const Nest& nest, const std::vector<Var>& vars, const State& values) {
-  for (std::size_t k = 0; k < vars.size(); ++k) {
-    const auto slot = std::ranges::find(nest.carried, vars[k], &Carried::var);
-    if (slot == nest.carried.end()) continue;
-    const Scalar type = vars[k]->type.scalar;
-    const auto view =
-        std::make_shared<Array>(Array{.name = vars[k]->name + "_result", .element = type, .space = Space::Results});
-    block.push_back(Store{view, number((slot - nest.carried.begin()) * 8 / plan::size_of(type)), values[k], {}});
-  }
-}
-
-std::vector<Var> unassigned_results(const Nest& nest) {
-  const VarSet assigned = assigned_in(nest.loop.body);
-  std::vector<Var> vars;
-  for (const Carried& carried : nest.carried) {
-    if (!carried.final && !assigned.contains(carried.var)) vars.push_back(carried.var);
-  }
-  return vars;
-}
-
 Results::Results(Draft& draft, const Domain& domain)
     : draft_(draft),
       domain_(domain),

@@ -9,13 +9,6 @@
 
 namespace loft::schedule::gpu {
 
-/// The value that a carried variable has before the loop.
-ir::Expr initial_value(const ir::Nest& nest, const ir::Var& var);
-/// Appends the stores of those of `vars` that the nest carries.
-void store_results(ir::Block& block, const ir::Nest& nest, const std::vector<ir::Var>& vars, const State& values);
-/// The carried variables that the body uses or should set but never assigns.
-std::vector<ir::Var> unassigned_results(const ir::Nest& nest);
-
 class Results {
  public:
   Results(Draft& draft, const Domain& domain);

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "schedule/gpu/collapse.hpp"
+#include "schedule/collapse.hpp"
 #include "schedule/gpu/draft.hpp"
 #include "schedule/gpu/flatten.hpp"
 #include "schedule/gpu/gather_updates.hpp"

@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include "schedule/gpu/domain.hpp"
+#include "schedule/domain.hpp"
 
 namespace loft::schedule::gpu {
 

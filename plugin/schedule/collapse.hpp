@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "schedule/gpu/domain.hpp"
+#include "schedule/domain.hpp"
 
-namespace loft::schedule::gpu {
+namespace loft::schedule {
 
 struct Collapsed {
   Domain domain;
@@ -19,4 +19,4 @@ std::optional<Collapsed> collapse(const Domain& outer);
 /// makes j independent there. Nothing if there is no such j.
 std::optional<ir::For> interchanged(const ir::Nest& nest, const ir::For& serial, ir::Expr& condition);
 
-}  // namespace loft::schedule::gpu
+}  // namespace loft::schedule

@@ -1,4 +1,4 @@
-// The iterations that a GPU schedule deals out to threads: a box of independent points, and the work of one point.
+// The iterations that a schedule deals out to threads: a box of independent points, and the work of one point.
 //
 // The box may be the user's loop alone, or take in inner loops. Whatever stood between the loops is then repeated at
 // each point, and a triangular bound becomes a guard.
@@ -12,7 +12,7 @@
 #include "analysis/patterns.hpp"
 #include "ir/nest.hpp"
 
-namespace loft::schedule::gpu {
+namespace loft::schedule {
 
 struct Axis {
   ir::Var counter;
@@ -71,4 +71,4 @@ class Survey {
 /// The greatest `Survey::distance` at which neighbouring threads still share cache lines.
 constexpr int near_distance = 5;
 
-}  // namespace loft::schedule::gpu
+}  // namespace loft::schedule

@@ -1,4 +1,4 @@
-#include "schedule/gpu/domain.hpp"
+#include "schedule/domain.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -9,7 +9,7 @@
 
 #include "schedule/support.hpp"
 
-namespace loft::schedule::gpu {
+namespace loft::schedule {
 using namespace ir;
 using analysis::Polynomial;
 namespace {
@@ -126,4 +126,4 @@ std::vector<std::size_t> Survey::fastest_first() const {
   return order;
 }
 
-}  // namespace loft::schedule::gpu
+}  // namespace loft::schedule

@@ -1,4 +1,4 @@
-#include "schedule/gpu/collapse.hpp"
+#include "schedule/collapse.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -7,7 +7,7 @@
 #include "analysis/independence.hpp"
 #include "schedule/support.hpp"
 
-namespace loft::schedule::gpu {
+namespace loft::schedule {
 using namespace ir;
 using analysis::Pattern;
 using analysis::Polynomial;
@@ -171,4 +171,4 @@ std::optional<Collapsed> collapse(const Domain& outer) {
   return deepest;
 }
 
-}  // namespace loft::schedule::gpu
+}  // namespace loft::schedule
