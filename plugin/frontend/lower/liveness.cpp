@@ -4,6 +4,7 @@
 
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
+#include <clang/Analysis/Analyses/ExprMutationAnalyzer.h>
 #include <clang/Analysis/Analyses/LiveVariables.h>
 #include <clang/Analysis/AnalysisDeclContext.h>
 #include <clang/Analysis/CFG.h>
@@ -49,6 +50,18 @@ bool escapes(const Stmt& stmt, const VarDecl& variable) {
 }
 
 }  // namespace
+
+bool is_unchanging(const Stmt& expression, const FunctionDecl& function) {
+  const auto* name = dyn_cast<DeclRefExpr>(&expression);
+  if (const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr) {
+    if (variable->getType().isConstQualified()) return true;
+    return variable->hasLocalStorage() && !variable->getType()->isReferenceType() &&
+           !ExprMutationAnalyzer(*function.getBody(), function.getASTContext()).isMutated(variable);
+  }
+  const auto* unary = dyn_cast<UnaryOperator>(&expression);
+  return !isa<CallExpr, MemberExpr, ArraySubscriptExpr>(expression) && !(unary && unary->getOpcode() == UO_Deref) &&
+         std::ranges::all_of(expression.children(), [&](const Stmt* child) { return is_unchanging(*child, function); });
+}
 
 bool is_scratch(const VarDecl& variable, const FunctionDecl& function, const Stmt& loop) {
   if (!variable.hasLocalStorage() || variable.getDeclContext() != &function || !variable.getType()->isScalarType() ||

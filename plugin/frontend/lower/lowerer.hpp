@@ -66,6 +66,7 @@ class Lowerer {
     int label = Jump::forbidden;
     std::size_t live_objects = 0;
     std::vector<Jump> breaks, continues;
+    std::map<const clang::LabelDecl*, Jump> labels;  // those still ahead
     std::vector<Place> parameters;
   };
   struct LoopParts {
@@ -81,10 +82,12 @@ class Lowerer {
   // statements.cpp
   void statement(const clang::Stmt* source);
   void dispatch_statement(const clang::Stmt& source);
+  void sequence(llvm::ArrayRef<const clang::Stmt*> statements);
   void declaration(const clang::VarDecl& variable);
   void if_statement(const clang::IfStmt& source);
   void switch_statement(const clang::SwitchStmt& source);
   void return_statement(const clang::ReturnStmt& source);
+  void go_to(const clang::GotoStmt& source);
   void jump(const std::vector<Jump>& targets, const char* keyword);
   /// Destroys the objects that `build` creates.
   void lifetime(const std::function<void()>& build);
@@ -108,6 +111,8 @@ class Lowerer {
   Place outer_variable(const clang::VarDecl& variable);
   Place member(const clang::MemberExpr& source);
   Place subscript(const clang::ArraySubscriptExpr& source);
+  /// `first + index`, for elements that may be arrays of variable length.
+  Pointer advance(const Pointer& first, ir::Expr index, clang::QualType element, int sign = 1);
   Place swizzle(const clang::ExtVectorElementExpr& source);
   Place lvalue_cast(const clang::CastExpr& source);
   Place lvalue_operator(const clang::BinaryOperator& source);

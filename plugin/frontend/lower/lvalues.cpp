@@ -110,7 +110,22 @@ Place Lowerer::subscript(const ArraySubscriptExpr& source) {
     return memory_.element(whole, scalar(source.getIdx()));
   }
   const Pointer first = pointer(base);
-  return {first.advanced(scalar(source.getIdx()), size_of(context_, source.getType())), source.getType()};
+  return {advance(first, scalar(source.getIdx()), source.getType()), source.getType()};
+}
+
+Pointer Lowerer::advance(const Pointer& first, ir::Expr index, QualType element, int sign) {
+  while (!element->isVoidType() && !element->isConstantSizeType()) {
+    const ArrayType& array = *context_.ast.getAsArrayType(element);
+    const auto* variable = dyn_cast<VariableArrayType>(&array);
+    if (variable && !is_unchanging(*variable->getSizeExpr(), *frames_.front().function)) {
+      context_.refuse("the length of this array may have changed since its declaration; give it by a 'const' variable");
+    }
+    const ir::Expr length = variable ? scalar(variable->getSizeExpr())
+                                     : ir::integer(ir::Scalar::I64, clang::cast<ConstantArrayType>(array).getSExtSize());
+    index = ir::cast(ir::Scalar::I64, index) * ir::cast(ir::Scalar::I64, length);
+    element = array.getElementType();
+  }
+  return first.advanced(index, sign * size_of(context_, element));
 }
 
 Place Lowerer::swizzle(const ExtVectorElementExpr& source) {

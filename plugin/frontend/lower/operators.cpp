@@ -112,11 +112,10 @@ Value Lowerer::pointer_operation(BinaryOperatorKind op, const Value& left, const
                                  const BinaryOperator& source) {
   const auto *first = std::get_if<Pointer>(&left), *second = std::get_if<Pointer>(&right);
   const QualType pointee = (first ? source.getLHS() : source.getRHS())->getType()->getPointeeType();
+  if (!first) return advance(*second, std::get<ir::Expr>(left), pointee);
+  if (!second) return advance(*first, std::get<ir::Expr>(right), pointee, op == BO_Sub ? -1 : 1);
   const bool is_sized = !pointee.isNull() && !pointee->isIncompleteType();
-  const std::int64_t size = is_sized ? size_of(context_, pointee) : 1;
-  if (!first) return second->advanced(std::get<ir::Expr>(left), size);
-  if (!second) return first->advanced(std::get<ir::Expr>(right), op == BO_Sub ? -size : size);
-  const auto [a, b] = positions(*first, *second, size);
+  const auto [a, b] = positions(*first, *second, is_sized ? size_of(context_, pointee) : 1);
   return on_scalars(op, a, b);
 }
 
@@ -144,7 +143,7 @@ std::pair<Place, Value> Lowerer::increment(const UnaryOperator& source) {
   };
   Value next = old;
   if (auto* pointer = std::get_if<Pointer>(&next)) {
-    *pointer = pointer->advanced(ir::integer(Scalar::I64, step), size_of(context_, place.type->getPointeeType()));
+    *pointer = advance(*pointer, ir::integer(Scalar::I64, step), place.type->getPointeeType());
   } else if (auto* lanes = std::get_if<Lanes>(&next)) {
     for (ir::Expr& lane : *lanes) lane = stepped(lane);
   } else {

@@ -172,8 +172,8 @@ void Lowerer::unsupported(const Stmt& source) const {
   if (isa<CXXNewExpr, CXXDeleteExpr>(source)) {
     context_.refuse("memory cannot be allocated or freed in a parallel loop; use a local array, or allocate before it");
   }
-  if (isa<GotoStmt, LabelStmt, IndirectGotoStmt, SwitchCase>(source)) {
-    context_.refuse("labels and 'goto' cannot be used in a parallel loop, apart from the cases directly in a 'switch'");
+  if (isa<LabelStmt, SwitchCase>(source)) {
+    context_.refuse("a parallel loop cannot jump to this label; put it directly in its block or 'switch'");
   }
   context_.refuse(std::string("this kind of code (") + source.getStmtClassName() +
                   ") cannot be used in a parallel loop");

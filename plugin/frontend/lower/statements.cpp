@@ -38,6 +38,16 @@ std::vector<Section> sections_of(const SwitchStmt& source) {
   return sections;
 }
 
+/// Whether an initialiser gives the same value whenever it runs: it uses only constants and the library's functions.
+bool is_timeless(const Context& context, const Stmt& source) {
+  const auto* name = dyn_cast<DeclRefExpr>(&source);
+  const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  if (variable) return variable->hasGlobalStorage() ? variable->getType().isConstant(context.ast) : variable->isUsableInConstantExpressions(context.ast);
+  if (name && isa<FunctionDecl>(name->getDecl())) return context.is_library(name->getDecl()->getLocation());
+  return !isa<CXXThisExpr, CXXConstructExpr, LambdaExpr, MemberExpr>(source) &&
+         std::ranges::all_of(source.children(), [&](const Stmt* child) { return is_timeless(context, *child); });
+}
+
 }  // namespace
 
 bool has_destructor_code(QualType type) {
@@ -64,9 +74,12 @@ void Lowerer::dispatch_statement(const Stmt& source) {
   if (const auto parts = parts_of(source)) return loop(*parts);
   switch (source.getStmtClass()) {
     case Stmt::NullStmtClass: return;
-    case Stmt::CompoundStmtClass:
-      for (const Stmt* inner : source.children()) statement(inner);
-      return;
+    case Stmt::CompoundStmtClass: {
+      const auto& compound = clang::cast<CompoundStmt>(source);
+      return sequence({compound.body_begin(), compound.body_end()});
+    }
+    case Stmt::LabelStmtClass: return statement(clang::cast<LabelStmt>(source).getSubStmt());
+    case Stmt::GotoStmtClass: return go_to(clang::cast<GotoStmt>(source));
     case Stmt::DeclStmtClass:
       for (const Decl* declared : clang::cast<DeclStmt>(source).decls()) {
         if (const auto* variable = dyn_cast<VarDecl>(declared)) declaration(*variable);
@@ -82,15 +95,44 @@ void Lowerer::dispatch_statement(const Stmt& source) {
   }
 }
 
+/// A jump may pass over a declaration, so the variables are declared where the enclosing statement begins.
+void Lowerer::sequence(ArrayRef<const Stmt*> statements) {
+  const auto last_label = std::find_if(statements.rbegin(), statements.rend(), llvm::IsaPred<LabelStmt>);
+  const std::size_t before = last_label == statements.rend() ? 0 : statements.rend() - last_label - 1;
+  if (before > 0) {
+    const LabelDecl* label = clang::cast<LabelStmt>(*last_label)->getDecl();
+    code_.scope([&](int end) {
+      frame().labels.insert_or_assign(label, Jump{end, live_objects_.size()});
+      sequence(statements.take_front(before));
+      if (frame().labels.at(label).live_objects != live_objects_.size()) unsupported(**last_label);
+      frame().labels.erase(label);
+    });
+  }
+  for (const Stmt* inner : statements.drop_front(before)) {
+    const Context::At at(context_, inner->getBeginLoc());
+    isa<DeclStmt>(inner) && code_.is_reachable() ? dispatch_statement(*inner) : statement(inner);
+  }
+}
+
+void Lowerer::go_to(const GotoStmt& source) {
+  const auto ahead = frame().labels.find(source.getLabel());
+  if (ahead == frame().labels.end()) {
+    context_.refuse("in a parallel loop 'goto' can only jump forward, within the iteration, and not into a block");
+  }
+  jump({ahead->second}, "goto");
+}
+
 void Lowerer::declaration(const VarDecl& variable) {
   const Context::At at(context_, variable.getLocation());
   const QualType type = variable.getType();
-  const bool is_table = !type->isScalarType() && !type->isReferenceType() && knowledge_.tables.find(variable);
-  if (variable.hasGlobalStorage() && !variable.hasExternalStorage() && !knowledge_.tables.find(variable)) {
+  const bool is_static = variable.hasGlobalStorage();
+  if (variable.hasExternalStorage() || ((is_static || !type->isScalarType()) && knowledge_.tables.find(variable))) return;
+  // `static const double pi = acos(-1)` is no constant expression, but each iteration can compute it.
+  if (is_static && !(type.isConstant(context_.ast) && variable.getInit() && is_timeless(context_, *variable.getInit()))) {
     context_.refuse("static variable '" + variable.getNameAsString() +
                     "' would be shared by all iterations; make it 'constexpr', or declare it outside the loop");
   }
-  if (variable.hasGlobalStorage() || is_table) return;
+  
 
   if (type->isReferenceType()) {
     const Place referent = lvalue(variable.getInit());
@@ -139,9 +181,7 @@ void Lowerer::switch_statement(const SwitchStmt& source) {
       }
       bool falls_through = false;
       code_.emit_if(entered, [&] {
-        // Later sections see this one's variables, so those are declared where the `switch` begins.
-        for (const Stmt* inner : section.statements)
-          isa<DeclStmt>(inner) ? dispatch_statement(*inner) : statement(inner);
+        sequence(section.statements);
         falls_through = code_.is_reachable();
       });
       if (!falls_through) entered = ir::boolean(false);

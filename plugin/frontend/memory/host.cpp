@@ -267,7 +267,7 @@ Target HostRegion::decay(const Target& at, clang::QualType array) {
     HostRegion& child = add_child(Kind::Array, at, address(at));
     child.shape_ = shape_of(context_, array);
     // A last member with one element or none may stand for a longer array.
-    if (!child.shape_.empty() && (child.shape_[0] > 1 || !at.field)) {
+    if (!child.shape_.empty() && array->isConstantSizeType() && (child.shape_[0] > 1 || !at.field)) {
       child.buffer_->size = integer(Scalar::I64, size_of(context_, array));
       child.element_size_ = size_of(context_, context_.ast.getBaseElementType(array));
     }

@@ -16,6 +16,27 @@ using plan::size_of;
 Scalar signed_like(const Expr& expr) { return plan::integer_type(size_of(expr->type.scalar), true); }
 Expr wide(const Expr& expr) { return cast(Scalar::I64, expr); }
 
+/// `i < 0.5 * n` as a comparison of integers. A double holds every integer of up to 32 bits.
+Expr in_integers(const Expr& test) {
+  if ((test->op != Op::Lt && test->op != Op::Le) || test->operands[0]->type != Scalar::F64) return test;
+  for (const int side : {0, 1}) {
+    const Expr &moving = test->operands[side], &bound = test->operands[1 - side];
+    if (moving->op != Op::Cast || is_host(moving) || !is_host(bound)) continue;
+    const Expr& counter = moving->operands[0];
+    if (!plan::is_integer(counter->type.scalar) || size_of(counter->type.scalar) > 4) continue;
+    // Beyond the counter's range, and for a NaN, any far bound on the side that gives the same answer will do.
+    const Expr far = real(Scalar::F64, 0x1p40), near = real(Scalar::F64, -0x1p40);
+    const Expr clamped = side == 0 ? select(less(near, bound), select(less(bound, far), bound, far), near)
+                                   : select(less(bound, far), select(less(near, bound), bound, near), far);
+    const Expr whole = ref(host_variable("bound", wide(clamped))), rounded = cast(Scalar::F64, whole);
+    const bool rounds_up = (side == 0) == (test->op == Op::Lt);
+    const Expr limit = rounds_up ? whole + wide(less(rounded, clamped)) : whole - wide(less(clamped, rounded));
+    const Expr named = ref(host_variable("bound", limit));
+    return side == 0 ? binary(test->op, wide(counter), named) : binary(test->op, named, wide(counter));
+  }
+  return test;
+}
+
 /// A variable that each iteration changes once, by the same amount.
 struct Induction {
   Var var;
@@ -151,7 +172,7 @@ class Counter {
       count_conjuncts(condition->operands[1], values, rest);
       return;
     }
-    const Expr test = substitute(condition, values);
+    const Expr test = in_integers(substitute(condition, values));
     // A later test may load only because an earlier one held.
     const bool is_guarded =
         (count_ || !is_integer(rest, 1)) && any_node(test, [](const Expr& node) { return node->op == Op::Load; });
@@ -215,8 +236,8 @@ class Counter {
     if (moving->var) return end;
     // `int i` against `v.size()`: the bound fits the counter, or the loop would never end.
     const bool is_widened = moving->op == Op::Cast && moving->operands[0]->var && as_integer(induction.first) >= 0;
-    if (!is_widened || breaks_elsewhere() || (is_signed(bound->type.scalar) && !is_signed(type))) return nullptr;
-    return cast(type, end);
+    if (!is_widened || breaks_elsewhere()) return nullptr;
+    return cast(type, is_signed(end->type.scalar) ? maximum(end, integer(end->type.scalar, 0)) : end);
   }
 
   bool breaks_elsewhere() const {
@@ -239,7 +260,7 @@ class Counter {
   }
 
   void build(bool tests_first) {
-    if (breaks(loop_.body) && end_ && end_->op == Op::Cast) end_ = nullptr;
+    if (breaks(loop_.body) && end_ && end_->op == Op::Cast) end_ = nullptr;  // the bound need not fit after all
     const Scalar type = end_ ? lead_->var->type.scalar : counter_type();
     const Expr begin = end_ ? lead_->first : integer(type, 0);
     const Expr end = evaluated_once(end_ ? end_ : cast(type, count_), "end");
