@@ -31,6 +31,25 @@ bool succeeds(const std::string& folder, const std::string& command) {
   return std::system(("cd '" + folder + "' && " + command).c_str()) == 0;  // NOLINT(bugprone-command-processor)
 }
 
+/// NVRTC knows fewer names than nvcc does.
+void compile_with_nvrtc(const std::string& text) {
+  static void* const library = dlopen("libnvrtc.so", RTLD_LAZY);
+  if (library == nullptr) return;
+  const auto call = [](const char* name, auto... arguments) {
+    return reinterpret_cast<int (*)(decltype(arguments)...)>(dlsym(library, name))(arguments...);
+  };
+  void* program = nullptr;
+  call("nvrtcCreateProgram", &program, text.c_str(), "test.cu", 0, nullptr, nullptr);
+  const int status = call("nvrtcCompileProgram", program, 0, nullptr);
+  std::size_t size = 0;
+  call("nvrtcGetProgramLogSize", program, &size);
+  std::vector<char> log(size + 1);
+  call("nvrtcGetProgramLog", program, log.data());
+  call("nvrtcDestroyProgram", &program);
+  EXPECT_EQ(status, 0);
+  EXPECT_STREQ(log.data(), "");
+}
+
 std::string print_lowered(Target target, const std::vector<Variant>& variants, const emit::Style& style) {
   const Nest nest{.file = "test.cpp"};
   std::vector<emit::Piece> pieces;
@@ -95,6 +114,7 @@ std::string compile(const Compiler& compiler, const std::string& text) {
   std::ofstream(input) << text;
   EXPECT_TRUE(succeeds(folder.path, compiler.program + " " + compiler.flags + " '" + input + "' -o '" + stem + ".out'"))
       << input;
+  if (compiler.target == Target::Cuda) compile_with_nvrtc(text);
   return stem + ".out";
 }
 
