@@ -7,14 +7,18 @@ target_link_libraries(loft_core PUBLIC loft_plan)
 find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
 find_package(Clang CONFIG REQUIRED PATHS ${LLVM_LIBRARY_DIR}/cmake/clang NO_DEFAULT_PATH)
 
+set(LOFT_CLANG ${LLVM_TOOLS_BINARY_DIR}/clang++ CACHE INTERNAL "The Clang that Loft is built for")
+set(LOFT_CLANG_MAJOR ${LLVM_VERSION_MAJOR} CACHE INTERNAL "")
+
 add_library(loft_libclang INTERFACE)
 target_include_directories(loft_libclang SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
 target_link_libraries(loft_libclang INTERFACE clang-cpp LLVM)
 
 # The stages that read Clang's AST, and the pipeline.
 file(GLOB_RECURSE clang_sources CONFIGURE_DEPENDS frontend/*.cpp glue/*.cpp residency/*.cpp)
-add_library(loft_clang STATIC ${clang_sources})
-target_link_libraries(loft_clang PUBLIC loft_core loft_libclang)
+file(GLOB driver_sources CONFIGURE_DEPENDS *.cpp)
+add_library(loft_clang STATIC ${clang_sources} ${driver_sources})
+target_link_libraries(loft_clang PUBLIC loft_core loft_runtime loft_libclang)
 target_precompile_headers(loft_clang PRIVATE
   <algorithm> <functional> <map> <memory> <optional> <set> <span> <string> <unordered_map> <variant> <vector>
   <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/DeclCXX.h> <clang/AST/DeclTemplate.h>
@@ -22,3 +26,9 @@ target_precompile_headers(loft_clang PRIVATE
   <clang/Basic/Builtins.h> <clang/Basic/SourceManager.h> <clang/Lex/Lexer.h> <clang/Lex/Preprocessor.h>)
 # Without it ccache never reuses what was compiled with a precompiled header.
 target_compile_options(loft_clang PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+
+add_library(loft_plugin MODULE entry/plugin.cpp entry/version_check.cpp)
+target_link_libraries(loft_plugin PRIVATE loft_clang)
+target_link_options(loft_plugin PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(loft_plugin PROPERTIES OUTPUT_NAME loft-plugin EXPORT_NAME plugin INSTALL_RPATH_USE_LINK_PATH ON)
+add_library(Loft::plugin ALIAS loft_plugin)

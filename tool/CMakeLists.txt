@@ -1,1 +1,8 @@
-# The loft command.
+add_executable(loft_tool main.cpp command.cpp compile.cpp translate_files.cpp)
+target_link_libraries(loft_tool PRIVATE loft_clang)
+target_compile_definitions(loft_tool PRIVATE LOFT_CLANG="${LOFT_CLANG}")
+set_target_properties(loft_tool PROPERTIES OUTPUT_NAME loft EXPORT_NAME tool INSTALL_RPATH_USE_LINK_PATH ON)
+add_executable(Loft::tool ALIAS loft_tool)
+
+include(cmake/LoftOffload.cmake)
+include(cmake/package.cmake)

@@ -9,6 +9,8 @@
 #include <clang/Sema/ParsedAttr.h>
 #include <clang/Sema/Sema.h>
 
+#include "frontend/parameter_names.hpp"
+
 namespace loft::frontend {
 namespace {
 
@@ -50,8 +52,10 @@ const char* complaint_about(unsigned count, Arguments expected) {
 }
 
 /// Clang delivers a first argument that is a bare name as an identifier.
-Expr* argument(Sema& sema, const ParsedAttr& attribute, unsigned index, const FunctionDecl* function) {
-  if (attribute.isArgExpr(index)) return attribute.getArgAsExpr(index);
+Expr* argument(Sema& sema, const ParsedAttr& attribute, unsigned index, FunctionDecl* function) {
+  if (attribute.isArgExpr(index)) {
+    return function ? bind_parameters(sema, attribute.getArgAsExpr(index), *function) : attribute.getArgAsExpr(index);
+  }
   const IdentifierLoc& name = *attribute.getArgAsIdent(index);
   if (function) {
     for (ParmVarDecl* parameter : function->parameters()) {
@@ -67,7 +71,7 @@ Expr* argument(Sema& sema, const ParsedAttr& attribute, unsigned index, const Fu
 }
 
 /// Null after an error.
-AnnotateAttr* annotation(Sema& sema, const ParsedAttr& attribute, const Rule& rule, const FunctionDecl* function) {
+AnnotateAttr* annotation(Sema& sema, const ParsedAttr& attribute, const Rule& rule, FunctionDecl* function) {
   if (const char* complaint = complaint_about(attribute.getNumArgs(), rule.arguments)) {
     refuse(sema, attribute, rule, complaint);
     return nullptr;
@@ -78,6 +82,15 @@ AnnotateAttr* annotation(Sema& sema, const ParsedAttr& attribute, const Rule& ru
     if (!arguments.back()) return nullptr;
   }
   return AnnotateAttr::Create(sema.Context, rule.scoped, arguments.data(), arguments.size(), attribute.getRange());
+}
+
+/// Clang insists on constant arguments when it instantiates a declaration's annotation. If there are delayed
+/// arguments, it instantiates those instead; so the template keeps the attribute, and its instantiations get a blank.
+AnnotateAttr* only_for_pattern(ASTContext& context, AnnotateAttr& made) {
+  const QualType type = context.getStringLiteralArrayType(context.CharTy, 0);
+  Expr* blank = StringLiteral::Create(context, "", StringLiteralKind::Ordinary, false, type, made.getLocation());
+  made.setDelayedArgs(context, &blank, 1);
+  return &made;
 }
 
 /// The same attribute in no namespace, or in another's.
@@ -118,13 +131,14 @@ class Attribute : public ParsedAttrInfo {
     if (ignore_foreign(sema, attribute)) return AttributeNotApplied;
     // On a declaration statement, the attribute lands on the variable.
     const auto* variable = dyn_cast<VarDecl>(declaration);
-    const auto* function = dyn_cast<FunctionDecl>(declaration);
+    auto* function = dyn_cast<FunctionDecl>(declaration);
     if (rule.subject != Subject::StatementOrFunction) {
       refuse(sema, attribute, rule, "applies only to a counted or range 'for' loop");
     } else if (!function && !(variable && variable->isLocalVarDecl())) {
       refuse(sema, attribute, rule, "applies only to a statement or a function");
     } else if (AnnotateAttr* made = annotation(sema, attribute, rule, function)) {
-      declaration->addAttr(made);
+      const bool instantiated = made->args_size() > 0 && sema.getTemplateDepth(sema.getCurScope()) > 0;
+      declaration->addAttr(instantiated ? only_for_pattern(sema.Context, *made) : made);
       return AttributeApplied;
     }
     return AttributeNotApplied;

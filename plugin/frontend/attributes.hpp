@@ -1,5 +1,5 @@
 // Loft's attributes reach the AST as `AnnotateAttr`s named "loft::parallel" and so on, whose arguments follow
-// template instantiation.
+// template instantiation. On a declaration in a template, only the pattern has one that takes arguments.
 #pragma once
 
 #include <vector>

@@ -9,6 +9,8 @@ struct Source {
   int variant;
   int target;  // 0 CUDA, 1 OpenCL, 2 Fortran, 3 C
   const char* text;
+  const char* image;  // compiled ahead of time with every constant at its default, or null
+  unsigned long image_size;
 };
 
 /// One loop, or one instantiation of it.

@@ -137,7 +137,7 @@ class Device {
   virtual std::string missing_compiler() = 0;
   /// Goes through the kernel cache. The error of a failed build holds the compiler's log.
   virtual std::unique_ptr<Program> compile(std::string_view source, std::span<const Macro> macros) = 0;
-  /// Takes what was compiled ahead of time: for CUDA a cubin, a fatbin or PTX that ends in a zero.
+  /// Takes what was compiled ahead of time: a shared library, or for CUDA a cubin or PTX that ends in a zero.
   virtual std::unique_ptr<Program> load(std::span<const std::byte> image) = 0;
   virtual std::unique_ptr<Queue> make_queue() = 0;
 
@@ -156,13 +156,6 @@ class Device {
 Device& open(Target target);
 /// For `auto`: null where there is no driver, no device or none with exact floats. A bad LOFT_DEVICE still throws.
 Device* find(Target target);
-
-/// A C or Fortran kernel that is linked into the program. `name` is without `_entry`.
-struct Entry {
-  const char* name;
-  void (*function)(void* const* arguments);
-};
-std::unique_ptr<Program> linked_program(std::span<const Entry> entries);
 
 /// How many sources this process has compiled, rather than found in the cache.
 std::uint64_t compilations();

@@ -25,12 +25,12 @@ namespace {
 using Words = std::vector<std::string>;
 
 // Nothing here may change a result: no contraction, no reassociation, no flushing of denormals.
-const char* const common_flags =
-    "-O3 -fopenmp -ffp-contract=off -fPIC -shared -w"
 #ifdef __x86_64__
-    " -march=native -mprefer-vector-width=512";
+const char* const common_flags = "-O3 -fopenmp -ffp-contract=off -fPIC -shared -w -mprefer-vector-width=512";
+const char* const processor_flag = "-march=";
 #else
-    " -mcpu=native";
+const char* const common_flags = "-O3 -fopenmp -ffp-contract=off -fPIC -shared -w";
+const char* const processor_flag = "-mcpu=";
 #endif
 // glibc declares its vector maths only where it sees __FAST_MATH__. The macro alone relaxes no arithmetic.
 const char* const gcc_flags = "-std=gnu11 -fno-strict-aliasing -fno-math-errno -fno-trapping-math -D__FAST_MATH__";
@@ -158,7 +158,8 @@ HostCompiler::HostCompiler(Target target) : fortran_(target == Target::Fortran) 
              variable + ", or build with AHEAD_OF_TIME";
 }
 
-std::string HostCompiler::build(std::string_view source, std::span<const Macro> macros) const {
+std::string HostCompiler::build(std::string_view source, std::span<const Macro> macros,
+                                const std::string& processor) const {
   std::optional<std::string> image;
   with_temporary_file(fortran_ ? "kernel.f90" : "kernel.c", source, [&](const auto& folder, const auto& file) {
     const std::string log = folder + "/log", output = folder + "/kernel.so";
@@ -169,6 +170,7 @@ std::string HostCompiler::build(std::string_view source, std::span<const Macro> 
     command.pop_back();
     const std::string flags = fortran_ ? (gnu ? gfortran_flags : flang_flags) : (gnu ? gcc_flags : clang_flags);
     std::ranges::copy(with_definitions(split(flags + " " + common_flags), macros), std::back_inserter(command));
+    if (!processor.empty()) command.push_back(processor_flag + processor);
     if (fortran_) command.push_back("-J" + folder);
     command.insert(command.end(), {file, "-o", output, "-lm"});
     note_compilation(command);
@@ -178,6 +180,13 @@ std::string HostCompiler::build(std::string_view source, std::span<const Macro> 
   });
   if (!image) fail_build(name(), no_room);
   return std::move(*image);
+}
+
+Library HostCompiler::load_image(const std::string& image) {
+  std::string failure = no_room;
+  const std::optional<Library> library = load(image, failure);
+  if (!library) throw error("a kernel that was built ahead of time cannot be loaded: " + failure);
+  return *library;
 }
 
 Library HostCompiler::compile(std::string_view source, std::span<const Macro> macros) const {
@@ -192,7 +201,7 @@ Library HostCompiler::compile(std::string_view source, std::span<const Macro> ma
   const std::string image = cache::fetch(
       {identity(command_), machine, common_flags, fortran_ ? gfortran_flags : gcc_flags,
        fortran_ ? flang_flags : clang_flags, join(with_definitions({}, macros)), source},
-      [&] { return build(source, macros); }, accept);
+      [&] { return build(source, macros, "native"); }, accept);
   if (!library && !accept(image)) fail_build(name(), "its output cannot be loaded: " + failure);
   return *library;
 }

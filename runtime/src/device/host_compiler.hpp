@@ -21,9 +21,11 @@ class HostCompiler {
 
   Library compile(std::string_view source, std::span<const Macro> macros) const;
 
- private:
-  std::string build(std::string_view source, std::span<const Macro> macros) const;
+  /// The bytes of a shared library for a kind of processor, or for any if that is empty. It bypasses the cache.
+  std::string build(std::string_view source, std::span<const Macro> macros, const std::string& processor) const;
+  static Library load_image(const std::string& image);
 
+ private:
   bool fortran_;
   std::vector<std::string> command_;
   std::string missing_;

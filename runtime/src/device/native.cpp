@@ -29,14 +29,10 @@ struct NativeKernel : Kernel {
 class NativeProgram final : public Program {
  public:
   explicit NativeProgram(Library library) : library_(std::move(library)) {}
-  explicit NativeProgram(std::span<const Entry> entries) {
-    for (const Entry& entry : entries) kernels_[entry.name].function = entry.function;
-  }
 
   Kernel& kernel(const std::string& name) override {
     const std::lock_guard lock(mutex_);
     NativeKernel& found = kernels_[name];
-    if (!found.function && !library_) throw error("the kernel " + name + " was not built ahead of time");
     if (!found.function) library_.bind(found.function, name + "_entry");
     return found;
   }
@@ -104,8 +100,9 @@ class NativeDevice final : public Device {
   std::unique_ptr<Program> compile(std::string_view source, std::span<const Macro> macros) override {
     return std::make_unique<NativeProgram>(compiler_.compile(source, macros));
   }
-  std::unique_ptr<Program> load(std::span<const std::byte>) override {
-    throw error("C and Fortran kernels that are built ahead of time must be linked into the program");
+  std::unique_ptr<Program> load(std::span<const std::byte> image) override {
+    const std::string bytes(reinterpret_cast<const char*>(image.data()), image.size());
+    return std::make_unique<NativeProgram>(HostCompiler::load_image(bytes));
   }
   std::unique_ptr<Queue> make_queue() override { return std::make_unique<NativeQueue>(); }
   void* allocate(std::size_t bytes) override { return operator new(bytes, alignment, std::nothrow); }
@@ -131,10 +128,6 @@ Candidate native_device(Target target) {
            .max_allocation = memory},
           {compiler.missing().empty() ? "compiler: " + compiler.name() : compiler.missing()},
           [compiler](const Properties& properties) { return std::make_unique<NativeDevice>(properties, compiler); }};
-}
-
-std::unique_ptr<Program> linked_program(std::span<const Entry> entries) {
-  return std::make_unique<NativeProgram>(entries);
 }
 
 }  // namespace loft::device

@@ -45,9 +45,14 @@ std::string digest_of(const std::vector<const glue::Source*>& sources) {
 Library::Library(const plan::Plan& plan, const glue::Loop& loop, device::Device& own_device)
     : device(own_device), plan_(plan), sources_(plan.variants.size()) {
   const device::Properties& properties = device.properties();
+  const auto has_image = [&](const glue::Source& source) {
+    return source.target == int(properties.target) && source.image != nullptr;
+  };
+  prebuilt_ =
+      std::ranges::any_of(std::span(loop.sources, loop.source_count), has_image) && !device.missing_compiler().empty();
   bool lacks_double = false;
   for (const glue::Source& source : std::span(loop.sources, loop.source_count)) {
-    if (source.target != int(properties.target)) continue;
+    if (source.target != int(properties.target) || (prebuilt_ && source.image == nullptr)) continue;
     const bool usable = properties.has_double || !plan.variants[source.variant].uses_double;
     if (usable) sources_[source.variant] = &source;
     lacks_double |= !usable;
@@ -58,7 +63,7 @@ Library::Library(const plan::Plan& plan, const glue::Loop& loop, device::Device&
 
 std::string Library::find_obstacle(bool lacks_double) const {
   if (std::ranges::any_of(sources_, [](const glue::Source* source) { return source != nullptr; })) {
-    return device.missing_compiler();
+    return prebuilt_ ? "" : device.missing_compiler();
   }
   if (lacks_double) {
     return "the loop computes in double, and " + device.properties().name +
@@ -71,7 +76,9 @@ std::string Library::find_obstacle(bool lacks_double) const {
 Build Library::build(const Specialisation& wanted) const {
   Build result;
   try {
-    result.program = device.compile(sources_[wanted.variant]->text, macros_of(plan_, wanted));
+    const glue::Source& source = *sources_[wanted.variant];
+    result.program = prebuilt_ ? device.load(std::as_bytes(std::span(source.image, source.image_size)))
+                               : device.compile(source.text, macros_of(plan_, wanted));
     for (const plan::Step& step : plan_.variants[wanted.variant].steps) {
       result.kernels.push_back(&result.program->kernel(step.kernel));
     }
@@ -84,7 +91,9 @@ Build Library::build(const Specialisation& wanted) const {
 const Build* Library::get(const Specialisation& wanted, bool forced) {
   const std::scoped_lock lock(mutex_);
   if (const auto known = builds_.find(wanted); known != builds_.end()) return &known->second;
-  if (!forced && !(wanted.constants.empty() && wanted.fixed.empty())) {
+  const bool specialised = !wanted.constants.empty() || !wanted.fixed.empty();
+  if (specialised && prebuilt_) return nullptr;
+  if (specialised && !forced) {
     int& left = wanted.fixed.empty() ? specialised_left_ : fixed_left_;
     if (left == 0) return nullptr;
     --left;

@@ -55,6 +55,7 @@ class Library {
   const plan::Plan& plan_;
   std::vector<const glue::Source*> sources_;  // by variant
   std::string obstacle_, digest_;
+  bool prebuilt_ = false;  // there is no compiler, so only the defaults, built ahead of time, can run
   std::mutex mutex_;
   std::map<Specialisation, Build> builds_;
   int specialised_left_ = 16;

@@ -1,0 +1,202 @@
+#include "glue/splices.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include <clang/Basic/CharInfo.h>
+#include <clang/Lex/Lexer.h>
+
+#include "diagnostics.hpp"
+
+namespace loft::glue {
+namespace {
+
+using namespace clang;
+
+struct Placed {
+  std::size_t first, last;
+  const Edits::Edit* edit;
+};
+
+/// What becomes of one token.
+struct Change {
+  std::string before, after;
+  bool erased = false;
+};
+using Changes = std::map<std::size_t, Change>;
+
+/// Appends `more`, with a space if two tokens might otherwise merge.
+void join(std::string& text, StringRef more) {
+  const auto is_operator = [](char c) { return StringRef(":+-&|<>=*/").contains(c); };
+  if (!text.empty() && !more.empty()) {
+    const char left = text.back(), right = more.front();
+    const bool words = isAsciiIdentifierContinue(left) && isAsciiIdentifierContinue(right);
+    if (words || (is_operator(left) && is_operator(right))) text += ' ';
+  }
+  text += more;
+}
+
+/// Such a pragma must stay directly before its loop. Work-sharing directives are not among them: every thread of the
+/// team would launch the whole loop.
+bool belongs_to_loop(const std::string* pragma) {
+  static constexpr StringRef starts[] = {"unroll",       "nounroll",     "clang loop", "GCC unroll",       "GCC ivdep",
+                                         "GCC nounroll", "GCC novector", "omp simd",   "omp parallel for", "acc "};
+  return pragma && llvm::any_of(starts, [&](StringRef start) { return StringRef(*pragma).starts_with(start); });
+}
+
+void widen_to_statement(const Tokens& tokens, Placed& range) {
+  while (range.first > 0) {
+    if (belongs_to_loop(tokens.pragma(range.first - 1))) {
+      --range.first;
+    } else if (range.first > 3 && tokens[range.first - 1].is(tok::r_square) && tokens[range.first - 3].in_attribute) {
+      range.first -= 3;
+      while (tokens[range.first].in_attribute) --range.first;
+    } else {
+      break;
+    }
+  }
+  if (!tokens[range.last].is(tok::semi) && tokens[range.last + 1].is(tok::semi)) ++range.last;
+}
+
+/// Outermost first, without repeats.
+std::vector<Placed> place(const Edits& edits, const Tokens& tokens) {
+  std::vector<Placed> placed;
+  std::set<std::tuple<std::size_t, std::size_t, bool, StringRef, StringRef>> seen;
+  for (const Edits::Edit& edit : edits.all()) {
+    const auto first = tokens.find(edit.tokens.getBegin()), last = tokens.find(edit.tokens.getEnd());
+    if (!first || !last || *first > *last) throw error_at(edit.tokens.getBegin(), "Loft cannot rewrite this code");
+    Placed range{*first, *last, &edit};
+    if (edit.statement) widen_to_statement(tokens, range);
+    if (seen.emplace(range.first, range.last, edit.erase, edit.before, edit.after).second) placed.push_back(range);
+  }
+  std::ranges::sort(placed, {}, [](const Placed& range) {
+    return std::tuple(range.first, ~range.last, range.edit->erase, range.edit->layer, range.edit);
+  });
+  return placed;
+}
+
+Changes changes_of(const std::vector<Placed>& placed) {
+  Changes changes;
+  for (const auto& [first, last, edit] : placed) {
+    if (changes[first].erased) continue;
+    join(changes[first].before, edit->before);
+    std::string after = edit->after;
+    join(after, changes[last].after);
+    changes[last].after = std::move(after);
+    for (std::size_t k = first; edit->erase && k <= last; ++k) changes[k].erased = true;
+  }
+  return changes;
+}
+
+std::string changed_text(const Change& change, StringRef spelling) {
+  std::string text = change.before;
+  if (!change.erased) join(text, spelling);
+  join(text, change.after);
+  return text;
+}
+
+Splice splice_token(const Tokens& tokens, std::size_t index, const Change& change) {
+  const SourceManager& sources = tokens.preprocessor().getSourceManager();
+  const Tokens::Token& token = tokens[index];
+  std::string text = changed_text(change, tokens.spelling(index));
+  if (tokens.pragma(index)) text += resume_at(sources, token.at);
+  return {token.at, token.length, text};
+}
+
+/// The text of one outermost macro expansion, as tokens.
+class Expansion {
+ public:
+  Expansion(const Tokens& tokens, std::size_t inside)
+      : tokens_(tokens),
+        sources_(tokens.preprocessor().getSourceManager()),
+        begin_(sources_.getExpansionLoc(tokens[inside].at)),
+        first_(inside),
+        end_(inside) {
+    while (first_ > 0 && contains(first_ - 1)) --first_;
+    while (end_ < tokens.size() && contains(end_)) ++end_;
+  }
+
+  std::size_t end() const { return end_; }
+
+  Splice splice(const Changes& changes) const {
+    std::string text, undefine, restore;
+    for (std::size_t k = first_; k < end_; ++k) {
+      const auto change = changes.find(k);
+      if (k > first_) text += ' ';
+      text += change == changes.end() ? spelling(k) : changed_text(change->second, spelling(k));
+      if (!would_expand_again(k)) continue;
+      const std::string name = tokens_.spelling(k);
+      undefine += "\n#pragma push_macro(" + literal(name) + ")\n#undef " + name;
+      restore += "\n#pragma pop_macro(" + literal(name) + ")";
+    }
+    // Later uses of the counter must keep their values.
+    for (auto uses = llvm::count(tokens_.counter_uses(), begin_); uses > 0; --uses)
+      restore += "\n#if __COUNTER__\n#endif";
+    if (!undefine.empty()) text = undefine + resume_at(sources_, begin_) + text;
+    if (!restore.empty()) text += restore + resume_at(sources_, begin_);
+    const StringRef written = written_text();
+    return {begin_, static_cast<unsigned>(written.size()), text + std::string(written.count('\n'), '\n')};
+  }
+
+ private:
+  bool contains(std::size_t index) const {
+    return tokens_[index].at.isMacroID() && sources_.getExpansionLoc(tokens_[index].at) == begin_;
+  }
+
+  std::string spelling(std::size_t index) const {
+    if (const std::string* pragma = tokens_.pragma(index)) return "_Pragma(\"" + Lexer::Stringify(*pragma) + "\")";
+    SmallString<32> buffer;  // without the line continuations of the macro's definition
+    return tokens_.preprocessor().getSpelling(sources_.getSpellingLoc(tokens_[index].at), buffer).str();
+  }
+
+  /// As `x` would after `#define x (x + 1)`, but not after `#define x x`.
+  bool would_expand_again(std::size_t index) const {
+    if (!tokens_[index].unexpanded) return false;
+    const MacroInfo* macro = tokens_.preprocessor().getMacroDefinitionAtLoc(tokens_[index].name, begin_).getMacroInfo();
+    return macro && !(macro->isObjectLike() && macro->getNumTokens() == 1 &&
+                      macro->getReplacementToken(0).getIdentifierInfo() == tokens_[index].name);
+  }
+
+  StringRef written_text() const {
+    SourceLocation last = begin_;
+    for (std::size_t k = first_; k < end_; ++k)
+      last = std::max(last, sources_.getExpansionRange(tokens_[k].at).getEnd());
+    const CharSourceRange range = CharSourceRange::getTokenRange(begin_, last);
+    return Lexer::getSourceText(range, sources_, tokens_.preprocessor().getLangOpts());
+  }
+
+  const Tokens& tokens_;
+  const SourceManager& sources_;
+  SourceLocation begin_;
+  std::size_t first_, end_;
+};
+
+}  // namespace
+
+std::vector<Splice> to_splices(const Edits& edits, const Tokens& tokens) {
+  const SourceManager& sources = tokens.preprocessor().getSourceManager();
+  const Changes changes = changes_of(place(edits, tokens));
+  std::vector<Splice> splices;
+  for (auto next = changes.begin(); next != changes.end();) {
+    const auto& [index, change] = *next;
+    if (tokens[index].at.isFileID()) {
+      splices.push_back(splice_token(tokens, index, change));
+      ++next;
+    } else {
+      const Expansion expansion(tokens, index);
+      splices.push_back(expansion.splice(changes));
+      next = changes.lower_bound(expansion.end());
+    }
+  }
+  for (Splice& splice : splices) {
+    if (sources.getFileOffset(splice.at) == 0) continue;
+    std::string joined(1, sources.getCharacterData(splice.at)[-1]);
+    join(joined, splice.text);
+    splice.text = joined.substr(1);
+  }
+  return splices;
+}
+
+}  // namespace loft::glue

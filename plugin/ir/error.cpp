@@ -1,2 +1,0 @@
-// Compiles the IR header alone.
-#include "ir/error.hpp"

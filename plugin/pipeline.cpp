@@ -1,0 +1,168 @@
+#include "pipeline.hpp"
+
+#include <stdexcept>
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "ahead_of_time.hpp"
+#include "analysis/analysis.hpp"
+#include "diagnostics.hpp"
+#include "emit/emit.hpp"
+#include "frontend/frontend.hpp"
+#include "glue/attribute_tokens.hpp"
+#include "glue/captures.hpp"
+#include "glue/embed.hpp"
+#include "glue/splices.hpp"
+#include "glue/text.hpp"
+#include "ir/dump.hpp"
+#include "ir/validate.hpp"
+#include "residency/residency.hpp"
+#include "schedule/schedule.hpp"
+
+namespace loft {
+namespace {
+
+class Pipeline {
+ public:
+  Pipeline(const ParsedUnit& unit, const Options& options)
+      : unit_(unit),
+        options_(options),
+        diagnostics_(unit.context),
+        embedder_(unit.context, unit.tokens, edits_, diagnostics_) {}
+
+  Translation run() {
+    guarded(nullptr, [&] { translate_unit(); });
+    return std::move(result_);
+  }
+
+ private:
+  void translate_unit() {
+    const std::vector<clang::SourceRange> attributes = glue::find_attributes(unit_.tokens);
+    if (diagnostics_.failed()) return;
+    const std::vector<glue::Site> sites = glue::find_sites(unit_.context, attributes);
+
+    std::vector<std::vector<frontend::Lowered>> lowered(sites.size());
+    std::vector<const clang::CXXRecordDecl*> closures;
+    for (auto [site, instances] : llvm::zip(sites, lowered)) {
+      for (const glue::Instance& instance : site.instances) {
+        guarded(&instance, [&] {
+          instances.push_back(
+              frontend::lower(unit_.context, *instance.function, *instance.loop, {options_.fold_tables}));
+          llvm::append_range(closures, instances.back().closures);
+        });
+      }
+    }
+
+    // This comes before any other edit, because its result may have to be translated afresh.
+    if (!glue::make_captures_explicit(unit_.context, closures, unit_.tokens, edits_) && !diagnostics_.failed()) {
+      result_.glue = unit_.files.assemble(glue::to_splices(edits_, unit_.tokens), /*relocated=*/false);
+      result_.again = true;
+      return;
+    }
+
+    for (auto [site, instances] : llvm::zip(sites, lowered)) {
+      if (instances.size() == site.instances.size()) translate_site(site, instances);
+    }
+    if (diagnostics_.failed()) return;
+
+    if (residency::instrument(unit_.context, edits_, {options_.remarks}))
+      edits_.prepend("#include <loft/residency.hpp>");
+    for (const clang::SourceRange attribute : attributes) edits_.replace(attribute, "");
+    result_.glue = embedder_.surround(unit_.files.assemble(glue::to_splices(edits_, unit_.tokens), unit_.relocated));
+  }
+
+  void translate_site(const glue::Site& site, std::vector<frontend::Lowered>& lowered) {
+    std::vector<ScheduledLoop> loops;
+    std::vector<glue::Payload> payloads;
+    for (auto [instance, one] : llvm::zip(site.instances, lowered)) {
+      guarded(&instance, [&] {
+        one.nest.name = unique_name(instance, *site.loop);
+        loops.push_back(schedule_loop(std::move(one.nest), *site.loop));
+        payloads.push_back(payload_of(loops.back(), one.roots));
+      });
+    }
+    if (diagnostics_.failed()) return;
+    const std::vector<std::string> kept = embedder_.add(site, std::move(payloads));
+    for (ScheduledLoop& loop : loops) {
+      if (llvm::is_contained(kept, loop.nest.name)) result_.loops.push_back(std::move(loop));
+    }
+  }
+
+  ScheduledLoop schedule_loop(ir::Nest nest, const clang::Stmt& loop) {
+    check("frontend", nest);
+    analysis::prepare(nest);
+    check("analysis", nest);
+    schedule::Scheduled scheduled = schedule::schedule(nest, options_.targets);
+    for (ir::Variant& variant : scheduled.variants) {
+      check("schedule", variant);
+      if (!llvm::is_contained(variant.targets, plan::Target::Fortran)) continue;
+      emit::lower_for_fortran(variant);
+      check("lowering for Fortran", variant);
+    }
+    if (options_.remarks) {
+      for (const ir::Message& remark : analysis::describe_patterns(nest)) diagnostics_.remark(remark, loop);
+      for (const ir::Message& remark : scheduled.remarks) diagnostics_.remark(remark, loop);
+    }
+    return {std::move(nest), std::move(scheduled.variants)};
+  }
+
+  glue::Payload payload_of(const ScheduledLoop& loop, const glue::Roots& roots) const {
+    glue::Payload payload{loop.nest.name, analysis::make_plan(loop.nest, loop.variants), roots};
+    for (const auto [k, variant] : llvm::enumerate(loop.variants)) {
+      const emit::Piece piece{&loop.nest, &variant};
+      for (const plan::Target target : variant.targets) {
+        glue::KernelSource source{static_cast<int>(k), target,
+                                  emit::print(target, "loft_kernels", {&piece, 1}, options_.style)};
+        if (options_.dump_kernels) llvm::errs() << source.text << "\n";
+        if (options_.ahead_of_time && !variant.checking)
+          source.image = compile_ahead_of_time(target, source.text, options_);
+        payload.sources.push_back(std::move(source));
+      }
+    }
+    return payload;
+  }
+
+  template <class Ir>
+  void check(const char* stage, const Ir& ir) const {
+    if (options_.dump_ir) llvm::errs() << "// " << ir.name << " after " << stage << "\n" << ir::dump(ir) << "\n";
+    ir::validate(ir);
+  }
+
+  /// Such as `smooth_12`: the function and the line.
+  std::string unique_name(const glue::Instance& instance, const clang::Stmt& loop) {
+    const auto* function = clang::dyn_cast_or_null<clang::FunctionDecl>(instance.function->getNonClosureContext());
+    const std::string written = function ? function->getNameAsString() : "";
+    const unsigned line = unit_.context.getSourceManager().getPresumedLineNumber(loop.getBeginLoc());
+    const std::string base = glue::identifier(written) + "_" + std::to_string(line);
+    const int earlier = uses_of_name_[base]++;
+    return earlier == 0 ? base : base + "x" + std::to_string(earlier + 1);
+  }
+
+  /// Reports a failure and goes on, so that one run shows the errors of every loop.
+  void guarded(const glue::Instance* instance, llvm::function_ref<void()> stage) {
+    const auto report = [&](const ir::UserError& error) {
+      diagnostics_.error(error, instance ? instance->loop : nullptr, instance ? instance->function : nullptr);
+    };
+    try {
+      stage();
+    } catch (const ir::UserError& error) {
+      report(error);
+    } catch (const std::exception& error) {
+      report({{}, std::string("internal error in Loft: ") + error.what()});
+    }
+  }
+
+  const ParsedUnit& unit_;
+  const Options& options_;
+  Diagnostics diagnostics_;
+  glue::Edits edits_;
+  glue::Embedder embedder_;
+  llvm::StringMap<int> uses_of_name_;
+  Translation result_;
+};
+
+}  // namespace
+
+Translation run_pipeline(const ParsedUnit& unit, const Options& options) { return Pipeline(unit, options).run(); }
+
+}  // namespace loft

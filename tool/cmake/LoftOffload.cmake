@@ -1,0 +1,55 @@
+# loft_offload(<target> [AHEAD_OF_TIME] [OPTIONS --name=value...])
+#
+# Translates the target's C++ sources as they are compiled, and links it to libloft. The Clang that Loft was built for
+# loads the plugin; any other compiler runs behind `loft --compile`.
+function(loft_offload target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "AHEAD_OF_TIME" "" "OPTIONS")
+  if(DEFINED arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "loft_offload: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  endif()
+  get_target_property(type ${target} TYPE)
+  if(type MATCHES "^(INTERFACE_LIBRARY|UTILITY)$")
+    message(FATAL_ERROR "loft_offload: '${target}' compiles nothing; call it on the targets that include its headers")
+  endif()
+  get_target_property(offloaded ${target} LOFT_OFFLOADED)
+  if(offloaded)
+    message(FATAL_ERROR "loft_offload: called twice for '${target}'")
+  endif()
+  set_target_properties(${target} PROPERTIES LOFT_OFFLOADED ON)
+
+  list(TRANSFORM arg_OPTIONS REPLACE "^--" "" OUTPUT_VARIABLE options)
+  if(arg_AHEAD_OF_TIME)
+    list(APPEND options ahead-of-time)
+  endif()
+
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^${LOFT_CLANG_MAJOR}\\.")
+    list(TRANSFORM options PREPEND "-fplugin-arg-loft-")
+    set(flags "-fplugin=$<TARGET_FILE:Loft::plugin>" ${options})
+    add_dependencies(${target} Loft::plugin)
+  else()
+    # Make does not notice a change of launcher, but it does notice one of flags.
+    string(MD5 digest "${options}")
+    set(flags -DLOFT_OPTIONS=0x${digest})
+    list(TRANSFORM options PREPEND "--")
+    get_property(launcher TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER)
+    set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER $<TARGET_FILE:Loft::tool> ${options} --compile -- ${launcher})
+    add_dependencies(${target} Loft::tool)
+  endif()
+
+  # clangd and clang-tidy read these flags from the compile database, but do not run Loft.
+  if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+    list(APPEND flags -Wno-unknown-attributes)
+  else()
+    list(APPEND flags -Wno-attributes)
+  endif()
+  foreach(flag IN LISTS flags)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flag}>")
+  endforeach()
+
+  # Through the properties, since the project may use either signature of target_link_libraries.
+  target_compile_features(${target} PRIVATE cxx_std_17)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Loft::loft)
+  if(NOT type STREQUAL "EXECUTABLE")
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES Loft::loft)
+  endif()
+endfunction()
