@@ -17,8 +17,6 @@ TEST(Footprint, AGridsInteriorIsWrittenExactlyAndNotUploaded) {
   Sketch s;
   const Symbol i = s.counter(1, 999), j = s.counter(1, 999);
   s.access(Mode::Write, 0, i * 1000 + j, {i, j});
-  s.plan.accesses.push_back(s.plan.accesses[0]);
-  s.plan.accesses[1].mode = Mode::Read;
   const memory::Footprint footprint = s.shape()[0].footprint;
   EXPECT_EQ(footprint.written().size(), 4 * 998 * 998);
   EXPECT_TRUE(footprint.needed().empty());

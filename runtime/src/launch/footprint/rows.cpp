@@ -126,8 +126,9 @@ class Finder {
     row.may_fault |= !row.size && (!span.certain || leaves_gap);
     if (piece_->access->mode != plan::Mode::Write) row.read = hull(row.read, span.range);
     if (!piece_->writes()) return;
+    const bool joins = row.written.empty() || row.written.meets(span.range);
     Range& changed =
-        span.certain && (row.written.empty() || row.written.meets(span.range)) ? row.written : row.maybe_written;
+        span.certain && joins && piece_->access->mode == plan::Mode::Write ? row.written : row.maybe_written;
     changed = hull(changed, span.range);
   }
 

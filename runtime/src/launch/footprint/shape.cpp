@@ -9,17 +9,6 @@ using plan::Mode;
 
 constexpr Interval narrow_range{-(Wide(1) << 31) + (1 << 24), (Wide(1) << 31) - (1 << 24)};
 
-/// Whether the same iteration has surely stored these bytes already, as in `c[i] = 0; for (...) c[i] += x`.
-bool follows_store(const Evaluator& values, const Reach& reach, const Access& read) {
-  const auto precedes = [&](const Piece& piece) {
-    const Access& store = *piece.access;
-    return &store < &read && store.mode == Mode::Write && store.offset == read.offset && store.size >= read.size &&
-           (store.guard == plan::none || (store.guard == read.guard && !values.roles[read.guard].has_unknown)) &&
-           std::ranges::mismatch(store.counters, read.counters).in1 == store.counters.end();
-  };
-  return reach.writes && !values.roles[read.offset].has_unknown && std::ranges::any_of(reach.pieces, precedes);
-}
-
 }  // namespace
 
 Shape::Shape(Evaluator& values, Interval slice)
@@ -27,7 +16,7 @@ Shape::Shape(Evaluator& values, Interval slice)
   Lineariser lineariser(values, premises_, slice);
   for (const Access& access : plan_.accesses) add_access(values, lineariser, access);
   for (int buffer = 0; buffer < int(reaches_.size()); ++buffer) {
-    if (plan_.buffers[buffer].parent < 0) find_footprint(values, buffer);
+    if (plan_.buffers[buffer].parent < 0) find_footprint(buffer);
     if (!conflict_ && has_conflict(buffer)) conflict_ = buffer;
   }
 }
@@ -66,7 +55,7 @@ void Shape::clip(Piece& piece, std::int64_t size) {
   piece.starts = system.range(piece.offset) & inside;
 }
 
-void Shape::find_footprint(const Evaluator& values, int buffer) {
+void Shape::find_footprint(int buffer) {
   Reach& reach = reaches_[buffer];
   if (reach.pieces.empty()) return;
   const bool has_size = plan_.buffers[buffer].size != plan::none;
@@ -74,8 +63,9 @@ void Shape::find_footprint(const Evaluator& values, int buffer) {
   for (const Piece& piece : reach.pieces) {
     const Access& access = *piece.access;
     const auto [bytes, certain] = cover(piece.region.system, piece.offset, access.size, !piece.writes());
-    if (access.mode != Mode::Write && !follows_store(values, reach, access)) read |= bytes;
-    if (piece.writes()) (certain ? written : maybe_written) |= bytes;
+    if (access.mode != Mode::Write) read |= bytes;
+    // An update may stand for a conditional store, as a minimum does.
+    if (piece.writes()) (certain && access.mode == Mode::Write ? written : maybe_written) |= bytes;
     if (!has_size) (certain ? reached : in_doubt) |= bytes;
   }
   constexpr std::int64_t under_a_page = 4095;

@@ -49,7 +49,7 @@ class Shape {
  private:
   void add_access(Evaluator& values, Lineariser& lineariser, const plan::Access& access);
   void clip(Piece& piece, std::int64_t size);
-  void find_footprint(const Evaluator& values, int buffer);
+  void find_footprint(int buffer);
   bool has_conflict(int buffer) const;
   bool counter_is_narrow(Evaluator& values, plan::Id counter);
   bool is_separate(const plan::Separation& separation, const std::vector<bool>& same, const Alias& alias) const;
