@@ -90,8 +90,8 @@ void time_transfers(std::vector<unsigned>& data, memory::Workspace& space, bool 
   for (std::size_t i = 0; i < data.size(); ++i) require(data[i] == half + (i < half ? i : i - half));
 }
 
-/// With `changing`, an argument differs in each launch.
-double time_launches(memory::Workspace& space, device::Kernel& add, bool changing) {
+/// An argument changes in one launch of every `period`.
+double time_launches(memory::Workspace& space, device::Kernel& add, int period) {
   std::vector<int> sums(64);
   const Footprint footprint(Range{0, 256}, Range{0, 256}, {});
   const double time = seconds([&] {
@@ -100,13 +100,13 @@ double time_launches(memory::Workspace& space, device::Kernel& add, bool changin
       space.bind({&use, 1});
       space.queue().launch(
           add, {{1, 1, 1}, {64, 1, 1}},
-          std::array{device::Argument::array(use.device), device::Argument::value(changing ? k : 1, 4)});
+          std::array{device::Argument::array(use.device), device::Argument::value(k % period == 0 ? k : 0, 4)});
       space.wrote({&use, 1});
       space.end_launch();
     }
     memory::synchronise();
   });
-  require(sums[63] == (changing ? launches * (launches - 1) / 2 : launches));
+  require(sums[63] == launches * (launches / period - 1) / 2);
   return time;
 }
 
@@ -134,8 +134,8 @@ int main(int argc, char** argv) {
     for (int run = 0; run < 3; ++run) {
       if (cuda) time_driver(data, *gpu, driver);
       for (const bool exact : {true, false}) time_transfers(data, space, exact, ours);
-      keep_best(ours.launch, time_launches(space, program->kernel("add"), true));
-      keep_best(ours.repeated, time_launches(space, program->kernel("add"), false));
+      keep_best(ours.launch, time_launches(space, program->kernel("add"), 1));
+      keep_best(ours.repeated, time_launches(space, program->kernel("add"), 4));
     }
     if (cuda) print("CUDA driver", driver, bytes);
     print(cuda ? "Loft cuda" : "Loft opencl", ours, bytes);

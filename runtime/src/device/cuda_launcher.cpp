@@ -1,6 +1,7 @@
 #include "device/cuda_launcher.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 namespace loft::device::cuda {
@@ -10,14 +11,23 @@ namespace {
 constexpr std::size_t evidence = 64;
 constexpr std::size_t graph_length = 32;
 constexpr std::size_t max_graphs = 16;
+constexpr double large_launch = 0x1p22;
 /// About how many replays pay for making a graph.
 constexpr std::int64_t graph_cost = 4;
 
 }  // namespace
 
-Launcher::~Launcher() {
-  for (const Replay& replay : replays_) cu().GraphExecDestroy(replay.graph);
+Launcher::Replay::~Replay() {
+  if (ready) cu().GraphExecDestroy(ready);
+  if (graph) cu().GraphDestroy(graph);
 }
+
+void Launcher::Launches::add(const Launch& launch) {
+  if (count == items.size()) items.emplace_back();
+  items[count++] = launch;
+}
+
+std::span<Launcher::Launch> Launcher::Launches::take_all() { return std::span(items).first(std::exchange(count, 0)); }
 
 void Launcher::launch(Function function, const Grid& grid, std::span<const Argument> arguments) {
   next_.function = function;
@@ -25,79 +35,100 @@ void Launcher::launch(Function function, const Grid& grid, std::span<const Argum
   next_.arguments.clear();
   for (const Argument& argument : arguments) next_.arguments.push_back(argument.bits + argument.offset);
 
-  if (following_ && following_->launches[counted_] != next_) send_counted();
-  if (!following_) {
-    const auto found = std::ranges::find_if(replays_, [&](const Replay& old) { return old.launches[0] == next_; });
-    if (found != replays_.end()) following_ = &*found;
-  }
-  if (!following_) {
+  if (following_ && !following_->launches[held_.count].resembles(next_)) send_held();
+  if (!following_) following_ = replay_that_starts_with(next_);
+  if (following_) {
+    held_.add(next_);
+    if (held_.count == following_->launches.size()) replay_held();
+  } else {
     send(next_);
     look_for_period();
-  } else if (++counted_ == following_->launches.size()) {
-    counted_ = sent_ = 0;
-    ++credit_;
-    const UsingContext current(context_);
-    check(cu().GraphLaunch(following_->graph, stream_), "launching a graph");
   }
+  // A large kernel gains nothing from a graph, and should start while the host goes on.
+  double threads = 1;
+  for (std::size_t axis = 0; axis < 3; ++axis) threads *= double(grid.groups[axis]) * grid.threads[axis];
+  if (threads > large_launch) flush();
 }
 
 void Launcher::flush() {
-  send_counted();
-  sent_ = 0;
+  send_held();
+  sent_.count = 0;
 }
 
-void** Launcher::addresses(Launch& launch) {
+KernelNode Launcher::describe(Launch& launch) {
   addresses_.clear();
   for (std::uint64_t& argument : launch.arguments) addresses_.push_back(&argument);
-  return addresses_.data();
+  const auto& [groups, threads] = launch.grid;
+  return {launch.function, {groups[0], groups[1], groups[2]}, {threads[0], threads[1], threads[2]}, 0, addresses_.data()};
+}
+
+Launcher::Replay* Launcher::replay_that_starts_with(const Launch& launch) {
+  const auto found = std::ranges::find_if(replays_, [&](const Replay& old) { return old.launches[0].resembles(launch); });
+  return found == replays_.end() ? nullptr : &*found;
 }
 
 void Launcher::send(Launch& launch) {
   const UsingContext current(context_);
-  const auto& [groups, threads] = launch.grid;
-  check(cu().LaunchKernel(launch.function, groups[0], groups[1], groups[2], threads[0], threads[1], threads[2], 0,
-                          stream_, addresses(launch), nullptr),
+  const KernelNode node = describe(launch);
+  check(cu().LaunchKernel(node.function, node.groups[0], node.groups[1], node.groups[2], node.threads[0],
+                          node.threads[1], node.threads[2], 0, stream_, node.parameters, nullptr),
         "launching a kernel");
-  if (sent_ == history_.size()) history_.emplace_back();
-  history_[sent_++] = launch;
+  sent_.add(launch);
 }
 
-void Launcher::send_counted() {
-  Replay* replay = std::exchange(following_, nullptr);
-  const std::size_t count = std::exchange(counted_, 0);
-  for (std::size_t index = 0; index < count; ++index) send(replay->launches[index]);
+void Launcher::send_held() {
+  following_ = nullptr;
+  for (Launch& launch : held_.take_all()) send(launch);
+}
+
+void Launcher::replay_held() {
+  const UsingContext current(context_);
+  const std::span<Launch> held = held_.take_all();
+  for (std::size_t index = 0; index < held.size(); ++index) {
+    if (held[index] == following_->launches[index]) continue;
+    const KernelNode node = describe(held[index]);
+    check(cu().GraphExecKernelNodeSetParams(following_->ready, following_->nodes[index], &node), "updating a graph");
+    following_->launches[index] = held[index];
+  }
+  check(cu().GraphLaunch(following_->ready, stream_), "launching a graph");
+  sent_.count = 0;
+  ++credit_;
 }
 
 void Launcher::look_for_period() {
-  if (sent_ < evidence) return;
-  const std::span<Launch> recent = std::span(history_).first(std::exchange(sent_, 0)).last(evidence);
+  if (sent_.count < evidence) return;
+  const std::span<Launch> recent = sent_.take_all().last(evidence);
   if (credit_ < -graph_cost * std::int64_t(max_graphs)) return;
-  for (std::size_t period = 1; period <= graph_length; ++period)
-    if (std::equal(recent.begin() + period, recent.end(), recent.begin()))
-      return record(recent.last(graph_length / period * period));
+  // The length at which the fewest arguments will change, and of those the longest.
+  std::size_t best = 0, fewest_changes = evidence;
+  for (std::size_t length = graph_length; length > graph_length / 2; --length) {
+    if (!std::equal(recent.begin() + length, recent.end(), recent.begin(), std::mem_fn(&Launch::resembles))) continue;
+    std::size_t changes = 0;
+    for (std::size_t index = 0; index < graph_length; ++index) changes += recent[index] != recent[index + length];
+    if (changes < fewest_changes) best = length;
+    fewest_changes = std::min(fewest_changes, changes);
+  }
+  if (best > 0) record(recent.last(best));
 }
 
 void Launcher::record(std::span<Launch> launches) {
   credit_ -= graph_cost;
   const UsingContext current(context_);
-  Graph graph = nullptr;
-  if (cu().GraphCreate(&graph, 0) != 0) return;
-  GraphNode last = nullptr;
-  const bool complete = std::ranges::all_of(launches, [&](Launch& launch) {
-    const auto& [groups, threads] = launch.grid;
-    const KernelNode node = {
-        launch.function, {groups[0], groups[1], groups[2]}, {threads[0], threads[1], threads[2]}, 0, addresses(launch)};
-    GraphNode previous = last;
-    return cu().GraphAddKernelNode(&last, graph, previous ? &previous : nullptr, previous ? 1 : 0, &node) == 0;
-  });
+  Replay& replay = replays_.emplace_front();
+  replay.launches.assign(launches.begin(), launches.end());
+  const auto add_node = [&](Launch& launch) {
+    const KernelNode node = describe(launch);
+    GraphNode added = nullptr;
+    const GraphNode* previous = replay.nodes.empty() ? nullptr : &replay.nodes.back();
+    const int status = cu().GraphAddKernelNode(&added, replay.graph, previous, previous ? 1 : 0, &node);
+    replay.nodes.push_back(added);
+    return status == 0;
+  };
   // Without a graph the launches still go singly.
-  if (GraphExec ready = nullptr; complete && cu().GraphInstantiateWithFlags(&ready, graph, 0) == 0)
-    replays_.insert(replays_.begin(), {{launches.begin(), launches.end()}, ready});
-  cu().GraphDestroy(graph);
-  if (replays_.size() > max_graphs) {
-    cu().GraphExecDestroy(replays_.back().graph);
-    replays_.pop_back();
-  }
+  if (cu().GraphCreate(&replay.graph, 0) != 0 || !std::ranges::all_of(launches, add_node) ||
+      cu().GraphInstantiateWithFlags(&replay.ready, replay.graph, 0) != 0)
+    replays_.pop_front();
+  if (replays_.size() > max_graphs) replays_.pop_back();
 }
 
 }  // namespace loft::device::cuda

@@ -1,11 +1,12 @@
 // Puts kernels in a CUDA stream, and replays a sequence that keeps repeating as a graph.
 //
 // A launch costs the host several microseconds, which is more than a small kernel takes. Once the last launches have
-// been periodic, arguments included, those that continue the pattern are only counted, and go to the device a whole
-// graph at a time. Anything else first sends the counted ones singly.
+// been periodic, those that continue the pattern are held back, and go to the device a whole graph at a time, with any
+// arguments that have changed. Anything else first sends the held ones singly.
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <span>
 #include <vector>
 
@@ -17,8 +18,6 @@ namespace loft::device::cuda {
 class Launcher {
  public:
   Launcher(Context context, Stream stream) : context_(context), stream_(stream) {}
-  Launcher(const Launcher&) = delete;
-  ~Launcher();
 
   void launch(Function function, const Grid& grid, std::span<const Argument> arguments);
   /// Call it before anything else goes into the stream.
@@ -30,16 +29,33 @@ class Launcher {
     Grid grid;
     std::vector<std::uint64_t> arguments;
 
+    bool resembles(const Launch& other) const { return function == other.function && grid == other.grid; }
     bool operator==(const Launch&) const = default;
   };
   struct Replay {
-    std::vector<Launch> launches;
-    GraphExec graph = nullptr;
+    std::vector<Launch> launches;  // as `ready` now has them
+    std::vector<GraphNode> nodes;
+    Graph graph = nullptr;
+    GraphExec ready = nullptr;
+
+    Replay() = default;
+    Replay(const Replay&) = delete;
+    ~Replay();
+  };
+  /// A list that keeps its items' memory when it is emptied.
+  struct Launches {
+    std::vector<Launch> items;
+    std::size_t count = 0;
+
+    void add(const Launch& launch);
+    std::span<Launch> take_all();
   };
 
-  void** addresses(Launch& launch);
+  KernelNode describe(Launch& launch);
+  Replay* replay_that_starts_with(const Launch& launch);
   void send(Launch& launch);
-  void send_counted();
+  void send_held();
+  void replay_held();
   void look_for_period();
   void record(std::span<Launch> launches);
 
@@ -47,11 +63,10 @@ class Launcher {
   Stream stream_;
   Launch next_;
   std::vector<void*> addresses_;
-  std::vector<Launch> history_;  // the first `sent_` are the latest single launches
-  std::size_t sent_ = 0;
-  std::vector<Replay> replays_;  // the newest first
+  Launches sent_;  // singly, since anything else went into the stream
+  Launches held_;  // the start of `following_`
+  std::list<Replay> replays_;  // the newest first
   Replay* following_ = nullptr;
-  std::size_t counted_ = 0;  // launches of `following_` that are held back
   std::int64_t credit_ = 0;  // replays so far, less what the graphs have cost
 };
 

@@ -41,7 +41,7 @@ class Residency : public OnDevice {
  protected:
   Residency() { region_depth = 1; }
   ~Residency() override { region_depth = 0; }
-  void TearDown() override { synchronise(); }
+  void TearDown() override { discard(everything), synchronise(); }
 
   /// Copies `stored`, which is all that `footprint` says or only a part of it, from one array to another.
   static void copy_loop(Workspace& space, void* to, const void* from, const Footprint& writes, const ByteSet& stored) {
