@@ -46,6 +46,8 @@ Library::Library(std::span<const std::string> names) {
   }
 }
 
+bool Library::has(const char* name) const { return handle_ && dlsym(handle_, name); }
+
 void* Library::symbol(const std::string& name) const {
   void* address = dlsym(handle_, name.c_str());
   if (!address) throw error(name_ + " has no " + name + "; install a newer version");

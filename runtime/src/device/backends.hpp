@@ -37,13 +37,14 @@ std::string join(std::span<const std::string> words);
 /// A shared library that stays loaded, because drivers and OpenMP runtimes leave threads behind.
 class Library {
  public:
-  /// Loads the first of `names` that it can.
+  /// Loads the first of `names` that it can. The empty name is the program, with the libraries that it has.
   explicit Library(std::span<const std::string> names);
 
   explicit operator bool() const { return handle_ != nullptr; }
   /// Why the first name did not load.
   const std::string& failure() const { return failure_; }
 
+  bool has(const char* name) const;
   /// Throws if the library lacks the symbol.
   template <class Function>
   void bind(Function*& function, const std::string& name) const {

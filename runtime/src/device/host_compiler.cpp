@@ -24,26 +24,28 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-// Nothing here may change a result: no contraction, no reassociation, no flushing of denormals.
 #ifdef __x86_64__
-const char* const common_flags = "-O3 -fopenmp -ffp-contract=off -fPIC -shared -w -mprefer-vector-width=512";
 const char* const processor_flag = "-march=";
+#define LOFT_VECTOR_FLAGS " -mprefer-vector-width=512"
+#define LOFT_LLVM_MATHS_FLAGS " -fveclib=libmvec"
 #else
-const char* const common_flags = "-O3 -fopenmp -ffp-contract=off -fPIC -shared -w";
 const char* const processor_flag = "-mcpu=";
+#define LOFT_VECTOR_FLAGS ""
+#define LOFT_LLVM_MATHS_FLAGS ""
 #endif
-// glibc declares its vector maths only where it sees __FAST_MATH__. The macro alone relaxes no arithmetic.
-const char* const gcc_flags = "-std=gnu11 -fno-strict-aliasing -fno-math-errno -fno-trapping-math -D__FAST_MATH__";
-const char* const clang_flags =
-    "-std=gnu11 -fno-strict-aliasing -fno-math-errno"
-#ifdef __x86_64__
-    " -fveclib=libmvec"
-#endif
-    ;
-// gfortran's front end would fold `x + 1 > x`, and its optimiser mistakes punned pointers.
+
+// Nothing here may change a result: no contraction, no reassociation, no flushing of denormals.
+const char* const common_flags = "-O3 -fopenmp -ffp-contract=off -fPIC -shared -w" LOFT_VECTOR_FLAGS;
+// glibc declares its vector maths only where it sees __FAST_MATH__; the macro alone relaxes no arithmetic. GCC would
+// join a sine and a built-in cosine into one call, which it cannot vectorise.
+const char* const gcc_flags =
+    "-std=gnu11 -fno-strict-aliasing -fno-math-errno -fno-trapping-math -D__FAST_MATH__ -fno-builtin-cos "
+    "-fno-builtin-cosf";
+const char* const clang_flags = "-std=gnu11 -fno-strict-aliasing -fno-math-errno" LOFT_LLVM_MATHS_FLAGS;
+// gfortran's optimisers mistake punned pointers and reorder expressions.
 const char* const gfortran_flags =
-    "-ffree-line-length-none -frecursive -fwrapv -fno-strict-aliasing -fno-frontend-optimize -fno-trapping-math";
-const char* const flang_flags = "-fwrapv";
+    "-ffree-line-length-none -frecursive -fno-strict-aliasing -fno-frontend-optimize -fno-trapping-math";
+const char* const flang_flags = "-fstack-arrays" LOFT_LLVM_MATHS_FLAGS;
 
 Words split(const std::string& text) {
   std::istringstream words(text);

@@ -71,7 +71,9 @@ Candidate examine(cl_device_id id) {
 }
 
 Api load_api() {
-  const Library loader(std::vector<std::string>{"libOpenCL.so.1", "libOpenCL.so"});
+  // Tools such as oclgrind put their own OpenCL into the program.
+  Library loader(std::vector<std::string>{""});
+  if (!loader.has("clGetPlatformIDs")) loader = Library(std::vector<std::string>{"libOpenCL.so.1", "libOpenCL.so"});
   if (!loader)
     throw error("OpenCL is not installed (" + loader.failure() +
                 "); install an ICD loader and a driver, such as ocl-icd-libopencl1 and pocl-opencl-icd");
