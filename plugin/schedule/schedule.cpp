@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "schedule/cpu/schedule.hpp"
 #include "schedule/failures.hpp"
 #include "schedule/gpu/schedule.hpp"
 
@@ -30,6 +31,7 @@ Scheduled schedule(ir::Nest& nest, std::span<const Target> targets) {
   const ir::Nest checked = with_bounds_checks(nest);
   Scheduled all;
   if (std::ranges::any_of(targets, is_gpu)) add(all, gpu::schedule(nest, checked), targets);
+  if (!std::ranges::all_of(targets, is_gpu)) add(all, cpu::schedule(nest, checked), targets);
   return all;
 }
 

@@ -1,0 +1,148 @@
+#include "schedule/cpu/schedule.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "schedule/collapse.hpp"
+#include "schedule/cpu/product.hpp"
+#include "schedule/cpu/simd.hpp"
+#include "schedule/cpu/walks.hpp"
+#include "schedule/host.hpp"
+#include "schedule/support.hpp"
+
+namespace loft::schedule::cpu {
+using namespace ir;
+namespace {
+
+/// CPUs work in place, and need no slices.
+Domain whole_loop(const Nest& nest) {
+  Domain domain = outer_domain(nest);
+  domain.axes = {make_axis(nest.loop.counter, nest.loop.begin, nest.loop.end, nest.loop.hints)};
+  for (const analysis::Pattern& pattern : domain.patterns) {
+    if (pattern.position) pattern.position->type = Scalar::I32;
+  }
+  return domain;
+}
+
+Variant finish(Draft& draft, Block work) { return draft.finish(with_unchanged_results(draft.nest(), std::move(work))); }
+
+/// The user's own loop under a directive, if nothing needs parts.
+std::optional<Block> with_directive(Draft& draft, const Domain& domain, bool fast) {
+  For loop = domain.nest->loop;
+  if (!domain.patterns.empty() || contains<Atomic>(loop.body) || loop.hints.unroll > 0 || is_uneven(domain)) return std::nullopt;
+  loop.begin = parameter(loop.counter->name + "_begin", loop.begin);
+  loop.end = parameter(loop.counter->name + "_end", loop.end);
+  loop.body = domain.body;
+  Draft trial = draft;
+  trial.describe("threads along '" + loop.counter->name + "'");
+  Block block = fast ? vectorise(trial, domain, loop) : Block{loop};
+  For* same_loop = block.size() == 1 ? block[0].as<For>() : nullptr;
+  if (!same_loop || same_loop->counter != loop.counter) return std::nullopt;
+  same_loop->run = same_loop->run == For::Run::Simd ? For::Run::ThreadsAndSimd : For::Run::Threads;
+  draft = std::move(trial);
+  return block;
+}
+
+Variant vectorised(const Domain& domain, std::vector<Message>& remarks) {
+  Draft draft(domain, "simd");
+  std::optional<Block> work = with_directive(draft, domain, true);
+  if (!work) {
+    const Copies copies(draft, domain);
+    work = run_in_parts(draft, domain, in_order(&draft, domain), &copies);
+  }
+  remarks = std::move(draft.remarks);
+  return finish(draft, std::move(*work));
+}
+
+/// Needs nothing but the user's promise.
+Variant plain(const Domain& domain) {
+  Draft draft(domain, "threads");
+  if (std::optional<Block> work = with_directive(draft, domain, false)) return finish(draft, std::move(*work));
+  if (domain.is_ordered() || has_ordered_updates(domain)) draft.threads = wide(1);
+  return finish(draft, run_in_parts(draft, domain, in_order(nullptr, domain), nullptr));
+}
+
+Variant tiled(Draft draft, const Domain& domain, const std::vector<Expr>& sizes) {
+  const Copies copies(draft, domain);
+  return finish(draft, run_in_parts(draft, domain, in_tiles(draft, domain, sizes), &copies));
+}
+
+/// Cuts the innermost axis too, when the user's loop is too short to keep the threads busy.
+Variant spread(const Domain& domain) {
+  constexpr std::int64_t enough_a_thread = 4, vector = 64;
+  Draft draft(domain, "spread");
+  const Expr &outer = domain.axes[0].trips, &threads = draft.threads;
+  draft.require(both(less(outer, threads * enough_a_thread), less(wide(0), outer % threads)));
+  draft.describe("inner loops are shared out too");
+  std::vector<Expr> sizes(domain.axes.size(), wide(1));
+  sizes.back() = parameter("piece", maximum(ceil_div(domain.axes.back().trips, threads * vector), wide(1)) * vector);
+  return tiled(std::move(draft), domain, sizes);
+}
+
+std::optional<Variant> for_whole_nest(const Domain& outer) {
+  const std::optional<Collapsed> collapsed = collapse(outer);
+  if (!collapsed) return std::nullopt;
+  const Domain domain = tidied(collapsed->domain, true);
+  if (const auto sizes = tile_sizes(domain)) {
+    Draft draft(domain, "tiles");
+    draft.describe("cache tiles");
+    return tiled(std::move(draft), domain, *sizes);
+  }
+  if (std::optional<Variant> variant = product(domain)) return variant;
+  return spread(domain);
+}
+
+Variant checking(const Nest& checked) {
+  const Domain domain = whole_loop(checked);
+  Draft draft(domain, "checking");
+  draft.describe(domain.is_ordered() ? "one thread" : "one thread, backwards");
+  Variant variant = finish(draft, run_backwards(domain));
+  variant.checking = true;
+  return variant;
+}
+
+bool is_fma(const Expr& node) { return node->op == Op::Math && node->name == "fma"; }
+
+/// gfortran calls a library for each `fma`. If the user wrote none, all are the schedule's and can be undone.
+void unfuse(Block& body, const Nest& nest) {
+  bool users_own = false;
+  for_each_node(nest.loop.body, [&](const Expr& node) { users_own |= is_fma(node); });
+  if (users_own) return;
+  rewrite(body, [](const Expr& node) {
+    return is_fma(node) ? node->operands[2] + node->operands[0] * node->operands[1] : node;
+  });
+}
+
+Variant for_target(Variant variant, const Nest& nest, plan::Target target) {
+  variant.targets = {target};
+  variant.name = (target == plan::Target::C ? "c_" : "f_") + variant.name;
+  if (target == plan::Target::Fortran) unfuse(variant.kernels[0].body, nest);
+  variant.kernels[0].name = nest.name + "_" + variant.name;
+  return variant;
+}
+
+}  // namespace
+
+Scheduled schedule(const Nest& nest, const Nest& checked) {
+  const Domain outer = whole_loop(nest);
+  std::vector<Variant> variants;
+  std::vector<Message> obstacles;
+  if (std::optional<Variant> variant = for_whole_nest(outer)) variants.push_back(std::move(*variant));
+  variants.push_back(vectorised(tidied(outer, true), obstacles));
+  if (variants.back().condition) variants.push_back(plain(tidied(outer, false)));
+  std::erase_if(variants, [](const Variant& variant) { return variant.condition && is_integer(variant.condition, 0); });
+
+  Scheduled result;
+  for (const Variant& variant : variants) {
+    const char* when = variant.condition ? ", if the launch allows: " : result.remarks.empty() ? ": " : ", otherwise: ";
+    result.remarks.push_back({nest.loop.at, "CPU" + (when + variant.description)});
+  }
+  std::ranges::move(obstacles, std::back_inserter(result.remarks));
+  variants.push_back(checking(checked));
+  for (const plan::Target target : {plan::Target::C, plan::Target::Fortran}) {
+    for (const Variant& variant : variants) result.variants.push_back(for_target(variant, nest, target));
+  }
+  return result;
+}
+
+}  // namespace loft::schedule::cpu
