@@ -49,7 +49,8 @@ Copies::Copies(Draft& draft, const Domain& domain) : draft_(draft) {
   const Expr affordable = minimum(work / (elements * work_for_each_element) + 1, wide(most_bytes) / bytes);
   if (!is_integer(draft.threads, 1)) draft.threads = parameter("threads", minimum(draft.threads, affordable));
   for (Copy& copy : copies_) {
-    copy.array = draft.scratch(copy.update.array->name + "_copies", copy.update.array->element, copy.pitch * draft.threads);
+    copy.array =
+        draft.scratch(copy.update.array->name + "_copies", copy.update.array->element, copy.pitch * draft.threads);
     draft.describe("each thread updates its own copy of '" + copy.update.array->buffer->name + "'");
   }
 }
@@ -68,12 +69,14 @@ Block Copies::clear(const Expr& thread) const {
 void Copies::redirect(Block& block, const Expr& thread) const {
   edit_each_stmt(block, [&](Stmt& stmt) {
     const auto* atomic = stmt.as<Atomic>();
-    const auto copy = std::ranges::find_if(copies_, [&](const Copy& c) { return atomic && c.update.array == atomic->array; });
+    const auto copy =
+        std::ranges::find_if(copies_, [&](const Copy& c) { return atomic && c.update.array == atomic->array; });
     if (copy == copies_.end()) return;
     Block update;
     const Expr index = thread * copy->pitch - copy->first + as_wide(atomic->index);
     const Expr value = hold(update, atomic->value, "update");
-    update.push_back(Store{copy->array, index, analysis::apply_update(atomic->kind, load(copy->array, index), value), atomic->at});
+    update.push_back(
+        Store{copy->array, index, analysis::apply_update(atomic->kind, load(copy->array, index), value), atomic->at});
     stmt = If{boolean(true), std::move(update)};
   });
 }
@@ -83,7 +86,8 @@ Block Copies::merge_element(const Copy& copy, const Expr& element) const {
   const Var total = variable("total", copy.array->element);
   Block block{Declare{total, load(copy.array, element)}};
   block.push_back(count_up("thread", wide(1), draft_.threads, wide(1), [&](const Expr& thread) {
-    return Block{Assign{total, analysis::apply_update(kind, ref(total), load(copy.array, thread * copy.pitch + element))}};
+    return Block{
+        Assign{total, analysis::apply_update(kind, ref(total), load(copy.array, thread * copy.pitch + element))}};
   }));
   const ArrayRef& array = copy.update.array;
   const Expr index = copy.first + element;

@@ -69,7 +69,8 @@ class Sinker {
       return node->op == Op::Load || node->op == Op::Call || std::ranges::count(kept_, node->var, &Kept::var) > 0 ||
              pending_.contains(node->var);
     };
-    return facts_.definition(declare.var) && plan::is_integer(declare.var->type.scalar) && !any_node(declare.value, is_kept);
+    return facts_.definition(declare.var) && plan::is_integer(declare.var->type.scalar) &&
+           !any_node(declare.value, is_kept);
   }
 
   Block sink(const Block& block) {
@@ -123,7 +124,8 @@ class Sinker {
     append(body, std::move(stores));
     pending_.clear();
     const For::Run run = simd ? For::Run::Simd : For::Run::Serial;
-    append(result, clone({For{lanes_.counter, lanes_.begin, lanes_.end, lanes_.step, std::move(body), run, lanes_.hints}}));
+    append(result,
+           clone({For{lanes_.counter, lanes_.begin, lanes_.end, lanes_.step, std::move(body), run, lanes_.hints}}));
   }
 
   struct Kept {
@@ -148,7 +150,8 @@ void hoist_from(For& loop, Block& before) {
   std::vector<std::pair<Expr, Expr>> hoisted;
   Replacements replacements;
   for (const analysis::Access& access : analysis::accesses_in(loop)) {
-    if (!access.load || !is_global_load(access.load) || access.lanes > 1 || facts.varies(access.load, loop.counter)) continue;
+    if (!access.load || !is_global_load(access.load) || access.lanes > 1 || facts.varies(access.load, loop.counter))
+      continue;
     const Expr value = facts.expand(access.load);
     auto known = std::ranges::find_if(hoisted, [&](const auto& pair) { return same(pair.first, value); });
     if (known == hoisted.end()) {

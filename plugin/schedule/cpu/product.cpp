@@ -30,12 +30,13 @@ std::optional<Shape> split_at_loop(Block body) {
   hoist_loads(body);
   const auto is_long = [](const Stmt& stmt) { return has_long_loop(stmt); };
   const auto found = std::ranges::find_if(body, is_long);
-  if (std::ranges::count_if(body, is_long) != 1 || !found->as<For>() || contains<DeclareArray>(body)) return std::nullopt;
+  if (std::ranges::count_if(body, is_long) != 1 || !found->as<For>() || contains<DeclareArray>(body))
+    return std::nullopt;
   Shape shape{{body.begin(), found}, *found->as<For>(), {found + 1, body.end()}};
   const Block& step = shape.loop.body;
   shape.loop.run = For::Run::Serial;
-  if (writes_memory(shape.before) || writes_memory(step) || breaks(step) || contains<For>(step) || contains<While>(step) ||
-      shape.loop.hints.vectorize > 0) {
+  if (writes_memory(shape.before) || writes_memory(step) || breaks(step) || contains<For>(step) ||
+      contains<While>(step) || shape.loop.hints.vectorize > 0) {
     return std::nullopt;
   }
   return shape;
@@ -79,7 +80,12 @@ bool find_packed_loads(Shape& shape, const Domain& domain, const analysis::Facts
 class Builder {
  public:
   Builder(const Domain& domain, Shape shape, const analysis::Facts& facts)
-      : domain_(domain), shape_(std::move(shape)), row_(*shape_.row), column_(*shape_.column), facts_(facts), draft_(domain, "product") {
+      : domain_(domain),
+        shape_(std::move(shape)),
+        row_(*shape_.row),
+        column_(*shape_.column),
+        facts_(facts),
+        draft_(domain, "product") {
     const VarSet variables = assigned_outside(shape_.loop.body);
     int widest = 1;
     for (const Var& var : variables) widest = std::max(widest, plan::size_of(var->type.scalar));
@@ -90,7 +96,8 @@ class Builder {
     first_step_ = parameter("first_step", as_wide(begin));
     panel_size_ = parameter("panel_size", maximum(as_wide(end) - first_step_, wide(1)) * columns_);
     for (const Expr& value : shape_.packed) {
-      panels_.push_back(draft_.scratch(value->array->name + "_panel", value->type.scalar, panel_size_ * draft_.threads));
+      panels_.push_back(
+          draft_.scratch(value->array->name + "_panel", value->type.scalar, panel_size_ * draft_.threads));
     }
   }
 
@@ -104,16 +111,18 @@ class Builder {
                                 ceil_div(row_.trips, wide(most_rows_a_task)));
     const Expr height = parameter("task_rows", maximum(ceil_div(row_.trips, wanted * rows_), wide(4)) * rows_);
     const Expr bands = parameter("bands", ceil_div(row_.trips, height));
-    const For tasks = deal_tasks(draft_, "task", parameter("tasks", panels * bands * batches), [&](const Expr& task, const Expr& thread) {
-      Block block;
-      declare_batch(block, task / panels / bands);
-      const Expr left = let(block, "left", task % panels * columns_), top = let(block, "top", task / panels % bands * height);
-      add_task(block, thread, left, top, let(block, "bottom", minimum(top + height, row_.trips)));
-      return block;
-    });
+    const For tasks = deal_tasks(
+        draft_, "task", parameter("tasks", panels * bands * batches), [&](const Expr& task, const Expr& thread) {
+          Block block;
+          declare_batch(block, task / panels / bands);
+          const Expr left = let(block, "left", task % panels * columns_),
+                     top = let(block, "top", task / panels % bands * height);
+          add_task(block, thread, left, top, let(block, "bottom", minimum(top + height, row_.trips)));
+          return block;
+        });
     if (failed_) return std::nullopt;
-    draft_.describe("register tiles of " + std::to_string(rows_) + " along '" + row_.counter->name + "' by vectors along '" +
-                    column_.counter->name + "', over packed panels");
+    draft_.describe("register tiles of " + std::to_string(rows_) + " along '" + row_.counter->name +
+                    "' by vectors along '" + column_.counter->name + "', over packed panels");
     return draft_.finish({tasks});
   }
 
@@ -125,7 +134,8 @@ class Builder {
   /// The steps that any row from `top` to `last` takes.
   std::pair<Expr, Expr> steps_of_rows(const Expr& top, const Expr& last) const {
     const For& loop = shape_.loop;
-    return {minimum(at_row(loop.begin, top), at_row(loop.begin, last)), maximum(at_row(loop.end, top), at_row(loop.end, last))};
+    return {minimum(at_row(loop.begin, top), at_row(loop.begin, last)),
+            maximum(at_row(loop.end, top), at_row(loop.end, last))};
   }
 
   void declare_batch(Block& block, Expr batch) const {
@@ -161,7 +171,8 @@ class Builder {
     steps.hints = {};
     for (std::size_t k = 0; k < panels_.size(); ++k) {
       const auto copy = [&](const Expr& lane, const Expr& from) {
-        return Block{Store{panels_[k], panel_index(lane), substitute(shape_.packed[k], {{column_.counter, column_at(from)}})}};
+        return Block{
+            Store{panels_[k], panel_index(lane), substitute(shape_.packed[k], {{column_.counter, column_at(from)}})}};
       };
       For inside = over_lanes(wide(0), width_, [&](const Expr& lane) { return copy(lane, lane); });
       if (facts_.literal_stride(shape_.packed[k]->operands[0], column_.counter) == 1) inside.run = For::Run::Simd;
@@ -184,7 +195,8 @@ class Builder {
     const For& loop = shape_.loop;
     const Expr begin = let(block, "all_begin", maximum(at_row(loop.begin, top), at_row(loop.begin, last)));
     const Expr end = let(block, "all_end", minimum(at_row(loop.end, top), at_row(loop.end, last)));
-    const For lanes = over_lanes(wide(0), columns_, [&](const Expr& lane) { return jam(point(lane, begin, end, ref(wanted)), rows); });
+    const For lanes = over_lanes(wide(0), columns_,
+                                 [&](const Expr& lane) { return jam(point(lane, begin, end, ref(wanted)), rows); });
     std::optional<Block> sunk = sink_lanes(lanes, columns_);
     failed_ |= !sunk;
     append(block, sunk.value_or(Block{}));
@@ -204,7 +216,9 @@ class Builder {
     add_steps(begin, end);
     if (!is_host(loop.end)) add_steps(maximum(end, loop.begin), loop.end);
     Block after = shape_.after;
-    rewrite(after, [this](const Expr& node) { return node->var && plan::is_integer(node->type.scalar) ? facts_.expand(node) : node; });
+    rewrite(after, [this](const Expr& node) {
+      return node->var && plan::is_integer(node->type.scalar) ? facts_.expand(node) : node;
+    });
     append_if(block, both(wanted, less(lane, width_)), clone(after, {{column_.counter, column_at(lane)}}));
     return block;
   }

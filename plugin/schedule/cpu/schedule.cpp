@@ -29,7 +29,8 @@ Variant finish(Draft& draft, Block work) { return draft.finish(with_unchanged_re
 /// The user's own loop under a directive, if nothing needs parts.
 std::optional<Block> with_directive(Draft& draft, const Domain& domain, bool fast) {
   For loop = domain.nest->loop;
-  if (!domain.patterns.empty() || contains<Atomic>(loop.body) || loop.hints.unroll > 0 || is_uneven(domain)) return std::nullopt;
+  if (!domain.patterns.empty() || contains<Atomic>(loop.body) || loop.hints.unroll > 0 || is_uneven(domain))
+    return std::nullopt;
   loop.begin = parameter(loop.counter->name + "_begin", loop.begin);
   loop.end = parameter(loop.counter->name + "_end", loop.end);
   loop.body = domain.body;

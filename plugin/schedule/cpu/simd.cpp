@@ -60,11 +60,12 @@ Expr advanced(const Expr& first, const Expr& offset) {
 
 /// The loop's body for the iterations `first + lane`.
 For over_lanes(const For& loop, const Expr& first, const Expr& count) {
-  For lanes = count_up("lane", integer(Scalar::I32, 0), cast(Scalar::I32, count), integer(Scalar::I32, 1), [&](const Expr& lane) {
-    Block body{Declare{loop.counter, first + cast(first->type.scalar, lane)}};
-    append(body, loop.body);
-    return body;
-  });
+  For lanes = count_up("lane", integer(Scalar::I32, 0), cast(Scalar::I32, count), integer(Scalar::I32, 1),
+                       [&](const Expr& lane) {
+                         Block body{Declare{loop.counter, first + cast(first->type.scalar, lane)}};
+                         append(body, loop.body);
+                         return body;
+                       });
   lanes.hints.vectorize = loop.hints.vectorize;
   return lanes;
 }
@@ -130,13 +131,16 @@ class Vectoriser {
 
   Block innermost(For loop) {
     const analysis::Patterns patterns = analysis::find_patterns(loop);
-    std::string obstacle = contains<Atomic>(loop.body) ? "iterations may update the same element" : order_needed(patterns);
+    std::string obstacle =
+        contains<Atomic>(loop.body) ? "iterations may update the same element" : order_needed(patterns);
     const bool plain = emit::reductions_in(loop).has_value();
     const bool last = std::ranges::count(patterns.list, Pattern::Kind::Last, &Pattern::kind) > 0;
     if (obstacle.empty() && (last || !pays(loop))) return {std::move(loop)};
-    const analysis::Independence independent = obstacle.empty() ? independence(loop) : analysis::Independence{{}, obstacle};
+    const analysis::Independence independent =
+        obstacle.empty() ? independence(loop) : analysis::Independence{{}, obstacle};
     if (!independent) {
-      draft_.remarks.push_back({loop.at, "CPU: loop '" + loop.counter->name + "' is not vectorised: " + independent.obstacle});
+      draft_.remarks.push_back(
+          {loop.at, "CPU: loop '" + loop.counter->name + "' is not vectorised: " + independent.obstacle});
       return {std::move(loop)};
     }
     draft_.require(independent.condition);
@@ -171,11 +175,12 @@ class Vectoriser {
       }));
     };
     each_lane([&](Block& body, const Expr& lane) { partial.store(body, lane, fold.start); });
-    blocks.push_back(count_up("block", wide(0), count, wide(1), [&](const Expr& number) {
-      return run_block(loop, fold, partial, number, width);
-    }));
+    blocks.push_back(count_up("block", wide(0), count, wide(1),
+                              [&](const Expr& number) { return run_block(loop, fold, partial, number, width); }));
     // Equal positions come from one block, so the lanes combine from left to right.
-    each_lane([&](Block& body, const Expr& lane) { fold.combine(body, fold.state, values_of(fold.state), partial.load(lane)); });
+    each_lane([&](Block& body, const Expr& lane) {
+      fold.combine(body, fold.state, values_of(fold.state), partial.load(lane));
+    });
     append_if(block, less(wide(0), count), std::move(blocks));
     loop.begin = advanced(loop.begin, count * width);
     block.push_back(std::move(loop));
@@ -188,7 +193,8 @@ class Vectoriser {
     For lanes = over_lanes(loop, let(block, "first", advanced(loop.begin, number * width)), wide(width));
     for (const Pattern& pattern : fold.patterns) analysis::record_positions(lanes.body, pattern, number);
     const State values = partial.load(ref(lanes.counter));
-    for (std::size_t k = 0; k < values.size(); ++k) lanes.body.insert(lanes.body.begin(), Declare{fold.state[k], values[k]});
+    for (std::size_t k = 0; k < values.size(); ++k)
+      lanes.body.insert(lanes.body.begin(), Declare{fold.state[k], values[k]});
     partial.store(lanes.body, ref(lanes.counter), values_of(fold.state));
     lanes.run = For::Run::Simd;
     append(block, clone({std::move(lanes)}));
@@ -223,7 +229,8 @@ class Vectoriser {
     block.push_back(count_up("strip", wide(0), trips, width, [&](const Expr& strip) {
       Block body;
       const Expr first = let(body, loop.counter->name + "_first", advanced(loop.begin, strip));
-      sunk = sink_lanes(over_lanes(loop, first, let(body, "lanes", cast(Scalar::I32, minimum(trips - strip, width)))), width);
+      sunk = sink_lanes(over_lanes(loop, first, let(body, "lanes", cast(Scalar::I32, minimum(trips - strip, width)))),
+                        width);
       append(body, sunk.value_or(Block{}));
       return body;
     }));

@@ -68,7 +68,8 @@ std::optional<std::vector<Expr>> hinted_sizes(const Domain& domain) {
   bool hinted = false;
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
     const std::vector<std::int64_t>& tile = domain.axes[axis].hints.tile;
-    for (std::size_t k = 0; k < tile.size() && axis + k < sizes.size(); ++k) sizes[axis + k] = wide(std::min(tile[k], largest));
+    for (std::size_t k = 0; k < tile.size() && axis + k < sizes.size(); ++k)
+      sizes[axis + k] = wide(std::min(tile[k], largest));
     hinted |= !tile.empty();
   }
   return hinted ? std::optional(sizes) : std::nullopt;
@@ -108,9 +109,10 @@ Walk in_tiles(Draft& draft, const Domain& domain, const std::vector<Expr>& sizes
     append(block, std::move(body));
     return block;
   };
-  return {parameter("tiles", items), 1, [run_tile](const Block& body, const Expr& first, const Expr& last) {
-            return Block{count_up("tile", first, last, wide(1), [&](const Expr& tile) { return run_tile(body, tile); })};
-          }};
+  return {
+      parameter("tiles", items), 1, [run_tile](const Block& body, const Expr& first, const Expr& last) {
+        return Block{count_up("tile", first, last, wide(1), [&](const Expr& tile) { return run_tile(body, tile); })};
+      }};
 }
 
 std::optional<std::vector<Expr>> tile_sizes(const Domain& domain) {
