@@ -33,6 +33,7 @@ ArrayRef outer_array_in(const Block& body) {
 }
 
 Independence decide(const Flow& flow, const Pairs& pairs) {
+  if (!pairs.differing->is_within(*pairs.region)) return {.obstacle = "it has changed places with another loop"};
   const For& loop = *pairs.differing->source;
   if (const Patterns patterns = find_patterns(loop); patterns.obstacle) return {.obstacle = patterns.obstacle->text};
   if (const ArrayRef array = outer_array_in(loop.body)) {
