@@ -1,3 +1,6 @@
+add_executable(bench-transfers EXCLUDE_FROM_ALL bench/transfers.cpp)
+target_link_libraries(bench-transfers PRIVATE loft_runtime)
+
 find_package(GTest CONFIG)
 if(NOT GTest_FOUND)
   return()

@@ -34,7 +34,7 @@ double seconds(Work work) {
 
 /// The best of several runs, in seconds.
 struct Times {
-  double up = 1e9, down = 1e9, merge = 1e9, launch = 1e9, repeated = 1e9;
+  double up = 1e9, down = 1e9, merge = 1e9, launch = 1e9;
 };
 
 void keep_best(double& best, double time) { best = std::min(best, time); }
@@ -72,7 +72,6 @@ void time_driver(std::vector<unsigned>& data, device::Device& gpu, Times& times)
               }
               queue->wait();
             }));
-  times.repeated = times.launch;
   gpu.release(block);
 }
 
@@ -90,30 +89,28 @@ void time_transfers(std::vector<unsigned>& data, memory::Workspace& space, bool 
   for (std::size_t i = 0; i < data.size(); ++i) require(data[i] == half + (i < half ? i : i - half));
 }
 
-/// An argument changes in one launch of every `period`.
-double time_launches(memory::Workspace& space, device::Kernel& add, int period) {
+double time_launches(memory::Workspace& space, device::Kernel& add) {
   std::vector<int> sums(64);
   const Footprint footprint(Range{0, 256}, Range{0, 256}, {});
   const double time = seconds([&] {
     for (int k = 0; k < launches; ++k) {
       memory::Use use = {memory::address_of(sums.data()), &footprint};
       space.bind({&use, 1});
-      space.queue().launch(
-          add, {{1, 1, 1}, {64, 1, 1}},
-          std::array{device::Argument::array(use.device), device::Argument::value(k % period == 0 ? k : 0, 4)});
+      space.queue().launch(add, {{1, 1, 1}, {64, 1, 1}},
+                           std::array{device::Argument::array(use.device), device::Argument::value(k, 4)});
       space.wrote({&use, 1});
       space.end_launch();
     }
     memory::synchronise();
   });
-  require(sums[63] == launches * (launches / period - 1) / 2);
+  require(sums[63] == launches * (launches - 1) / 2);
   return time;
 }
 
 void print(const char* name, const Times& times, std::size_t bytes) {
   const auto rate = [&](double time) { return double(bytes) / time * 1e-9; };
-  std::printf("| %-11s | %7.1f | %9.1f | %11.1f | %10.2f | %12.2f |\n", name, rate(times.up), rate(times.down),
-              rate(times.merge), times.launch / launches * 1e6, times.repeated / launches * 1e6);
+  std::printf("| %-11s | %7.1f | %9.1f | %11.1f | %10.2f |\n", name, rate(times.up), rate(times.down),
+              rate(times.merge), times.launch / launches * 1e6);
 }
 
 }  // namespace
@@ -122,8 +119,7 @@ int main(int argc, char** argv) {
   const std::size_t bytes = std::strtoul(argc > 1 ? argv[1] : "1024", nullptr, 10) << 20;
   std::vector<unsigned> data(bytes / sizeof(unsigned));
   memory::region_depth = 1;
-  std::puts(
-      "|             | up GB/s | down GB/s | merged GB/s | launch, us | repeated, us |\n|---|---|---|---|---|---|");
+  std::puts("|             | up GB/s | down GB/s | merged GB/s | launch, us |\n|---|---|---|---|---|");
   for (const auto target : {device::Target::Cuda, device::Target::OpenCl}) {
     device::Device* gpu = device::find(target);
     if (!gpu) continue;
@@ -134,8 +130,7 @@ int main(int argc, char** argv) {
     for (int run = 0; run < 3; ++run) {
       if (cuda) time_driver(data, *gpu, driver);
       for (const bool exact : {true, false}) time_transfers(data, space, exact, ours);
-      keep_best(ours.launch, time_launches(space, program->kernel("add"), 1));
-      keep_best(ours.repeated, time_launches(space, program->kernel("add"), 4));
+      keep_best(ours.launch, time_launches(space, program->kernel("add")));
     }
     if (cuda) print("CUDA driver", driver, bytes);
     print(cuda ? "Loft cuda" : "Loft opencl", ours, bytes);

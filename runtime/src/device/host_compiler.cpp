@@ -77,11 +77,19 @@ std::string identity(const Words& command) {
   return text;
 }
 
-/// Runs a command with its output in a file, and says whether it succeeded.
-bool run(const Words& command, const std::string& log) {
-  std::vector<char*> arguments;
-  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
-  arguments.push_back(nullptr);
+/// As `exec` takes them.
+std::vector<char*> pointers_to(const Words& words) {
+  std::vector<char*> pointers;
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// Runs a command with its temporary files in `folder` and its output in `log`, and says whether it succeeded.
+bool run(const Words& command, const std::string& folder, const std::string& log) {
+  Words variables = {"TMPDIR=" + folder};
+  for (char** variable = environ; variable && *variable; ++variable)
+    if (!std::string_view(*variable).starts_with("TMPDIR=")) variables.emplace_back(*variable);
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -96,7 +104,8 @@ bool run(const Words& command, const std::string& log) {
   posix_spawnattr_setsigdefault(&attributes, &signals);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
   pid_t child = 0;
-  const int failure = posix_spawn(&child, arguments[0], &files, &attributes, arguments.data(), environ);
+  const int failure = posix_spawn(&child, command[0].c_str(), &files, &attributes, pointers_to(command).data(),
+                                  pointers_to(variables).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (failure != 0) fail_build(command[0], std::string("cannot start it: ") + std::strerror(failure));
@@ -167,7 +176,7 @@ std::string HostCompiler::build(std::string_view source, std::span<const Macro> 
     const std::string log = folder + "/log", output = folder + "/kernel.so";
     Words command = command_;
     command.emplace_back("--version");
-    run(command, log);
+    run(command, folder, log);
     const bool gnu = cache::read_file(log).value_or("").find("Free Software Foundation") != std::string::npos;
     command.pop_back();
     const std::string flags = fortran_ ? (gnu ? gfortran_flags : flang_flags) : (gnu ? gcc_flags : clang_flags);
@@ -176,7 +185,7 @@ std::string HostCompiler::build(std::string_view source, std::span<const Macro> 
     if (fortran_) command.push_back("-J" + folder);
     command.insert(command.end(), {file, "-o", output, "-lm"});
     note_compilation(command);
-    if (run(command, log)) image = cache::read_file(output);
+    if (run(command, folder, log)) image = cache::read_file(output);
     if (!image) fail_build(name(), cache::read_file(log).value_or(""));
     return true;
   });

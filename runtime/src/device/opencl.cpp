@@ -88,8 +88,8 @@ struct Strip {
   Triple region() const { return {width, rows, 1}; }
 };
 
-/// Some drivers see a buffer as whole rows of the pitch, and refuse a rectangle that crosses their edge or reaches a
-/// last, partial row. This cuts a shape that starts at each of `places` into strips that do neither.
+/// NVIDIA's driver refuses some rectangles that the standard allows. This cuts a shape that starts at each of `places`
+/// into strips that lie within whole rows of the pitch, counted from the buffer's start, which it accepts.
 template <class Enqueue>
 void in_strips(Shape shape, std::initializer_list<Pointer> places, const char* doing, Enqueue enqueue) {
   if (shape.width == 0) return;

@@ -149,10 +149,10 @@ TEST(HostCompiler, SaysWhatIsMissing) {
   EXPECT_THAT([] { HostCompiler(Target::Fortran).compile("end", {}); }, fails_with("install gfortran, set FC"));
 }
 
-TEST(Devices, LinkedKernelsNeedNoCompiler) {
-  const Entry entry = {"twice", [](void* const* arguments) { *static_cast<int*>(arguments[0]) *= 2; }};
+TEST(Devices, LoadKernelsThatWereBuiltAheadOfTime) {
+  const std::string image = HostCompiler(Target::C).build("void twice_entry(int** x) { **x *= 2; }", {}, "");
+  const auto program = open(Target::C).load(std::as_bytes(std::span(image)));
   int value = 21;
-  const auto program = linked_program({&entry, 1});
   open(Target::C).make_queue()->launch(program->kernel("twice"), {}, std::array{Argument::array({&value})});
   EXPECT_EQ(value, 42);
 }
