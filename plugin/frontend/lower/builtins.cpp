@@ -36,6 +36,9 @@ std::optional<Value> Lowerer::builtin(const FunctionDecl& callee, const CallExpr
                 {"move", "forward", "move_if_noexcept", "as_const", "addressof", "__addressof", "forward_like"})) {
     return lvalue(source.getArg(0)).at;
   }
+  if (callee.isInStdNamespace() && source.getNumArgs() == 1 && (name == "min" || name == "max")) {
+    if (const ir::Expr extreme = extreme_of_list(*source.getArg(0), name == "max")) return extreme;
+  }
   if (is_one_of(name, {"__builtin_is_constant_evaluated", "is_constant_evaluated", "__is_constant_evaluated",
                        "__builtin_constant_p"})) {
     return convert(ir::boolean(false), source.getType());
@@ -85,6 +88,20 @@ std::optional<Value> Lowerer::builtin(const FunctionDecl& callee, const CallExpr
   const ir::Expr result = maths_function(name, arguments);
   if (!result) return std::nullopt;
   return code_.snapshot(std::get<ir::Expr>(convert(result, source.getType())));
+}
+
+/// The library finds it through a pointer into the list, which would put the list in memory and hide a reduction.
+ir::Expr Lowerer::extreme_of_list(const Expr& list, bool largest) {
+  const auto* braces = dyn_cast<CXXStdInitializerListExpr>(unwrapped(&list));
+  if (!braces || !braces->getSubExpr()->getType()->getAsArrayTypeUnsafe()->getElementType()->isRealType())
+    return nullptr;
+  const Place values = lvalue(braces->getSubExpr());
+  ir::Expr best;
+  for (std::int64_t index = 0; index < shape_of(context_, values.type)[0]; ++index) {
+    const ir::Expr next = std::get<ir::Expr>(memory_.load(memory_.element(values, index)));
+    best = best ? code_.share(ir::select(largest ? ir::less(best, next) : ir::less(next, best), next, best)) : next;
+  }
+  return best;
 }
 
 std::optional<Value> Lowerer::maths_with_pointers(StringRef name, const CallExpr& source) {

@@ -178,6 +178,7 @@ class Lowerer {
   std::optional<Value> builtin(const clang::FunctionDecl& callee, const clang::CallExpr& source);
   std::optional<Value> maths_with_pointers(llvm::StringRef name, const clang::CallExpr& source);
   Value memory_function(llvm::StringRef name, const clang::CallExpr& source);
+  ir::Expr extreme_of_list(const clang::Expr& list, bool largest);
   void fail(const std::string& what);
 
   // atomics.cpp
