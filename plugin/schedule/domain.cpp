@@ -82,7 +82,8 @@ Domain outer_domain(const Nest& nest) {
                 .patterns = analysis::find_patterns(loop).list,
                 .sliced = true};
   for (const analysis::Pattern& pattern : domain.patterns) {
-    if (pattern.position) pattern.position->type = Scalar::Index;
+    // An `in_order` pattern marks a restart with the greatest position, so its type must have one width.
+    if (pattern.position && !pattern.in_order) pattern.position->type = Scalar::Index;
   }
   return domain;
 }

@@ -28,6 +28,11 @@ void Fold::combine(Block& block, const std::vector<Var>& target, State earlier, 
   for (const analysis::Pattern& pattern : patterns) {
     const auto own = [&](const State& all) { return State(&all[first], &all[first] + pattern.state.size()); };
     State combined = pattern.combine(own(earlier), own(later));
+    const Expr choice = combined[0]->op == Op::Select ? combined[0]->operands[0] : nullptr;
+    if (choice && combined.size() > 1) {
+      const Expr takes = hold(block, choice, "takes");
+      for (Expr& value : combined) value = rewrite(value, [&](const Expr& node) { return same(node, choice) ? takes : node; });
+    }
     // All are computed before any is assigned, so that the operands need not be copied.
     for (std::size_t k = 0; k < combined.size(); ++k) combined[k] = hold(block, combined[k], state[first + k]->name);
     for (const Expr& value : combined) block.push_back(Assign{target[first++], value, {}});

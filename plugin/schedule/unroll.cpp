@@ -9,6 +9,12 @@ namespace loft::schedule {
 using namespace ir;
 namespace {
 
+/// Whether the target's compiler knows the value.
+bool is_fixed(const Expr& expr) {
+  if (expr->op == Op::Variable) return is_constant(expr->var);
+  return (expr->op == Op::Literal || plan::is_arithmetic(expr->op)) && std::ranges::all_of(expr->operands, is_fixed);
+}
+
 /// Marks loops from the inside out, and gives the weight of the block once they are unrolled.
 std::int64_t mark(Block& block) {
   constexpr std::int64_t most_trips = 32, most_weight = 8000, most_asked = 64;
@@ -20,7 +26,9 @@ std::int64_t mark(Block& block) {
     if (auto* loop = stmt.as<For>(); loop && loop->run == For::Run::Serial) {
       std::int64_t& asked = loop->hints.unroll;
       asked = std::min(asked, most_asked);
-      const std::int64_t trips = literal_trips(*loop).value_or(most_asked + 1);
+      // A loop between macros is part of a schedule. PoCL 3 can miscompile it beside a barrier unless it is unrolled.
+      const bool fixed = is_fixed(loop->begin) && is_fixed(loop->end) && is_fixed(loop->step);
+      const std::int64_t trips = literal_trips(*loop).value_or(fixed ? 1 : most_asked + 1);
       const bool worthwhile = trips <= most_trips && trips * inner <= most_weight && !breaks(loop->body);
       if (asked > 0 ? trips <= asked : worthwhile) {
         loop->run = For::Run::Unrolled;

@@ -79,6 +79,13 @@ Code wrapped(Unit& unit, const Node& node, Code code) {
   return is_small(node.type) && !stays_in_range ? cast_to(unit, node.type.scalar, code) : std::move(code);
 }
 
+/// Arithmetic on macros and small literals alone. It is right when `Index` has 32 bits, so it needs no more.
+bool is_tile_size(const Node& node) {
+  if (node.op == Op::Literal) return node.bits < (1U << 16);
+  if (node.op == Op::Variable) return is_constant(node.var);
+  return node.op >= Op::Add && node.op <= Op::Rem && is_tile_size(*node.operands[0]) && is_tile_size(*node.operands[1]);
+}
+
 Code arithmetic_code(Unit& unit, const Node& node) {
   const Scalar type = node.type.scalar;
   const Op op = node.op;
@@ -87,15 +94,18 @@ Code arithmetic_code(Unit& unit, const Node& node) {
   // Two promoted 16-bit values can overflow an int, and compilers warn of shifting a negative literal.
   const bool negative_shift = op == Op::Shl && is_signed(type) && as_integer(node.operands[0]).value_or(0) < 0;
   const bool as_unsigned = negative_shift || (op == Op::Mul && node.type == Type(Scalar::U16));
+  Scalar held = promoted(type);
   if (node.type.lanes > 1) {
     supply_vector_operator(unit, node);
   } else if (as_unsigned) {
     left = cast_to(unit, unsigned_like(promoted(type)), left);
+  } else if (type == Scalar::Index && is_tile_size(node)) {
+    held = Scalar::I32;
   } else if (is_shift(op) || !computes_in(type, right)) {
     left = widened(unit, type, left);
   }
   const Code code{operand_text(left, op, true) + " " + symbol_of(op) + " " + operand_text(right, op, false),
-                  infix_of(op).precedence, promoted(type)};
+                  infix_of(op).precedence, held};
   return as_unsigned ? cast_to(unit, type, code) : wrapped(unit, node, code);
 }
 

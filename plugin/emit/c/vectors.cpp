@@ -65,6 +65,8 @@ Code pack_code(Unit& unit, const Node& pack) {
     const bool as_it_is = operand->op == Op::Literal || code.held == element || !unit.is(Target::Cuda);
     lanes.push_back(as_it_is ? code.text : cast_to(unit, element, code).text);
   }
+  // OpenCL fills a vector from one scalar.
+  if (unit.is(Target::OpenCl) && std::ranges::count(lanes, lanes[0]) == pack.type.lanes) lanes.resize(1);
   return {packed(unit, pack.type, lanes), Precedence::Unary, pack.type.scalar};
 }
 

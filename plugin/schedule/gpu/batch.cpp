@@ -20,14 +20,14 @@ std::int64_t asked_for(const Domain& domain) {
   return std::min(asked, most_copies);
 }
 
-/// Whether every point runs the same long loops.
+/// Whether every point runs the same long loops, and only reads in them.
 bool has_even_loops(const Block& body) {
   const analysis::Facts facts(once(body));
   bool even = !contains<While>(body);
   for_each_stmt(body, [&](const Stmt& stmt) {
     const auto* loop = stmt.as<For>();
     if (!loop || !has_long_loop(stmt)) return;
-    even = even && !breaks(loop->body) && is_host(facts.expand(loop->begin)) && is_host(facts.expand(loop->end));
+    even = even && !breaks(loop->body) && !writes_memory(loop->body) && is_host(facts.expand(loop->begin)) && is_host(facts.expand(loop->end));
   });
   return even;
 }

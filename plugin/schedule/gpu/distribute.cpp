@@ -181,7 +181,7 @@ class Distributor {
     const Var step = variable("step", type);
     for (const Pattern& pattern : own) {
       if (!pattern.position) continue;
-      pattern.position->type = type;
+      if (!pattern.in_order) pattern.position->type = type;
       code.push_back(Declare{pattern.position, nullptr});
       analysis::record_positions(loop.body, pattern, ref(step));
     }

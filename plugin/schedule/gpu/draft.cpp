@@ -52,6 +52,8 @@ ArrayRef Draft::scratch(std::string name, Scalar element, const Expr& count, pla
 
 void Draft::add_kernel(const std::string& suffix, Block body, const Expr& groups) {
   Block whole = std::exchange(declarations_, {});
+  const Expr thread = let(whole, "thread", thread_index());
+  rewrite(body, [&](const Expr& node) { return node->op == Op::Thread && same(node, thread_index()) ? thread : node; });
   append(whole, std::move(body));
   whole = clone(whole);  // variants share the user's variables, and `simplify` renames some
   simplify(whole);

@@ -26,11 +26,12 @@ StateArrays shared_state(Draft& draft, const Fold& fold, const std::string& suff
 /// Appends the loop that combines `parts[at(k)]` into the state.
 void fold_range(Block& block, const Fold& fold, const StateArrays& parts, const Expr& begin, const Expr& end,
                 const Expr& step, const std::function<Expr(const Expr&)>& at) {
-  block.push_back(count_up("k", begin, end, step, [&](const Expr& k) {
+  const auto step_at = [&](const Expr& k) {
     Block body;
     fold.combine(body, fold.state, values_of(fold.state), parts.load(at(k)));
     return body;
-  }));
+  };
+  block.push_back(count_up("k", begin, end, step, step_at));
 }
 
 }  // namespace

@@ -32,7 +32,8 @@ std::vector<Message> make_remarks(const Domain& domain, const std::vector<Varian
     const std::string where = variant.targets.size() > 1                 ? "GPU"
                               : variant.targets[0] == plan::Target::Cuda ? "CUDA"
                                                                          : "OpenCL";
-    const char* when = variant.condition ? ", if the launch allows: " : remarks.empty() ? ": " : ", otherwise: ";
+    const bool only = std::ranges::none_of(variants, [](const Variant& other) { return other.condition != nullptr; });
+    const char* when = only ? ": " : variant.condition ? ", if the launch allows: " : ", otherwise: ";
     remarks.push_back({domain.nest->loop.at, where + when + variant.description});
   }
   const bool has_teams = std::ranges::count(variants, "teams", &Variant::name) > 0;

@@ -43,7 +43,7 @@ class Scanner {
     passes == Passes::One ? add_single_pass() : add_passes();
     Variant variant = draft_.finish("a scan over '" + domain_.axes.back().counter->name + "', in " +
                                     (passes == Passes::One ? "one pass" : "two passes"));
-    variant.targets = {passes == Passes::One ? plan::Target::Cuda : plan::Target::OpenCl};
+    if (passes == Passes::One) variant.targets = {plan::Target::Cuda};
     return variant;
   }
 

@@ -48,7 +48,10 @@ void offer_independent(Offers& offers, const Domain& domain) {
 }
 
 void offer_scans(Offers& offers, const Domain& domain) {
-  for (const Passes passes : {Passes::One, Passes::Two}) offers.add(scan(domain, passes));
+  offers.add(scan(domain, Passes::One));
+  std::optional<Variant> portable = scan(domain, Passes::Two);
+  if (portable) portable->targets = {plan::Target::OpenCl};
+  offers.add(std::move(portable));
 }
 
 void offer_all(Offers& offers, const Domain& outer, const std::optional<Collapsed>& collapsed) {
@@ -60,8 +63,8 @@ void offer_all(Offers& offers, const Domain& outer, const std::optional<Collapse
     return offers.add(std::move(ordered));
   }
   if (outer.is_ordered()) {
-    if (collapsed) offer_scans(offers, flatten(collapsed->domain));
-    if (!offers.is_complete()) offer_scans(offers, outer);
+    offer_scans(offers, collapsed ? flatten(collapsed->domain) : outer);
+    if (collapsed) offers.add(scan(outer, Passes::Two));
     if (!offers.is_complete()) offers.add(serial(outer));
     return;
   }

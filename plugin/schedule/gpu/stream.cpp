@@ -133,14 +133,18 @@ class Streamer {
     Expr fits = both(macro("LOFT_ALIGNED", whole_.aligned, is_integer(whole_.aligned, 1)),
                      equals(batch_, number(whole_.count)));
     if (!is_integer(skew_, 0)) fits = both(fits, at_most(number(0), first));
-    fits = both(both(fits, at_most(end, trips)), substitute(whole_.usual, {{axis_.counter, axis_.counter_at(own)}}));
 
     const Expr begin = is_integer(skew_, 0) ? first : maximum(first, number(0));
     const For rest = count_up("step", begin + thread_index(), minimum(end, trips), draft_.threads(),
                               [this](const Expr& step) { return at_point(domain_, {step}, sweep_.body()); });
     Block block{Declare{first_, tile - as_index(skew_)}};
+    const Expr counter = let(block, axis_.counter->name, axis_.counter_at(own));
+    // Spaced points belong to the same thread either way, so each thread decides for itself.
+    const Expr inside =
+        whole_.adjacent ? at_most(end, trips) : less(own + draft_.threads() * (whole_.count - 1), trips);
+    fits = both(both(fits, inside), substitute(whole_.usual, {{axis_.counter, counter}}));
     const Expr is_whole = hold(block, fits, "whole");
-    block.push_back(If{is_whole, at_point(domain_, {own}, whole_.body), {rest}});
+    block.push_back(If{is_whole, clone(whole_.body, {{axis_.counter, counter}}), {rest}});
     if (whole_.flush.empty()) return block;
     for (const ArrayRef& array : whole_.shared) draft_.declare(array);
     append(block, {Barrier{}, If{is_whole, whole_.flush, {}}, Barrier{}});
