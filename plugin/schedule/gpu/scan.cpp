@@ -175,53 +175,39 @@ class Scanner {
   }
 
   Stmt over_run(const Expr& first, const Expr& count, const Block& body) const {
-    return count_up("k", number(0), number(run_), number(1), [&](const Expr& k) {
-      Block block{Declare{staged_.slot, thread_index() * run_ + k}};
-      append_if(block, less(ref(staged_.slot), count), at_item(first + ref(staged_.slot), body));
-      return clone(block);
-    });
-  }
-
-  /// Runs `work` at each slot of the tile, with consecutive threads on consecutive slots.
-  Stmt over_slots(const Sweep::Work& work) const {
-    return count_up("k", number(0), number(run_), number(1), [&](const Expr& k) {
-      Block block;
-      append(block, work(let(block, "slot", k * draft_.threads() + thread_index())));
-      return block;
-    });
+    const Expr begin = thread_index() * run_;
+    return count_up("slot", begin, minimum(begin + run_, count), number(1),
+                    [&](const Expr& slot) { return clone(at_item(first + slot, body), {{staged_.slot, slot}}); });
   }
 
   void load_inputs(Block& block, const Expr& first, const Expr& count) {
     if (staged_.inputs.empty()) return;
     for (const StagedItem& item : staged_.inputs) draft_.declare(item.shared);
-    block.push_back(over_slots([&](const Expr& slot) {
-      Block loads;
-      for (const StagedItem& item : staged_.inputs)
+    block.push_back(count_up("k", number(0), number(run_), number(1), [&](const Expr& k) {
+      Block round, loads;
+      const Expr slot = let(round, "slot", k * draft_.threads() + thread_index());
+      for (const StagedItem& item : staged_.inputs) {
         loads.push_back(Store{item.shared, slot, load(item.array, item.index), {}});
+      }
       // Slots past the end repeat the last point, since a branch would keep the loads from overlapping.
-      return at_item(first + minimum(slot, count - 1), loads);
+      append(round, at_item(first + minimum(slot, count - 1), loads));
+      return round;
     }));
     block.push_back(Barrier{});
   }
 
   /// `survivors` says how far each cursor moves in the tile.
   void store_outputs(Block& block, const Expr& first, const Expr& count, const Substitution& survivors) {
-    if (staged_.outputs.empty()) return;
-    for (const StagedItem& item : staged_.outputs) draft_.declare(item.shared);
-    block.push_back(over_slots([&](const Expr& slot) {
-      Block stores;
-      for (const StagedItem& item : staged_.outputs) {
-        Store store{item.array, item.index, load(item.shared, slot), {}};
-        if (!item.cursor) {
-          append_if(stores, less(slot, count), at_item(first + slot, {store}));
-          continue;
-        }
+    for (const StagedItem& item : staged_.outputs) {
+      draft_.declare(item.shared);
+      const Expr end = item.cursor ? survivors.at(item.cursor) : count;
+      block.push_back(count_up("slot", thread_index(), end, draft_.threads(), [&](const Expr& slot) {
+        const Block store{Store{item.array, item.index, load(item.shared, slot), {}}};
+        if (!item.cursor) return at_item(first + slot, store);
         const Expr cursor = staged_.tile_cursors.at(item.cursor) + cast(item.cursor->type.scalar, slot);
-        store.index = substitute(item.index, {{item.cursor, cursor}});
-        append_if(stores, less(slot, survivors.at(item.cursor)), {store});
-      }
-      return stores;
-    }));
+        return clone(store, {{item.cursor, cursor}});
+      }));
+    }
   }
 
   const Domain& domain_;
