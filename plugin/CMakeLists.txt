@@ -5,14 +5,16 @@ target_include_directories(loft_core PUBLIC .)
 target_link_libraries(loft_core PUBLIC loft_plan)
 
 find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
-find_package(Clang CONFIG REQUIRED PATHS ${LLVM_LIBRARY_DIR}/cmake/clang NO_DEFAULT_PATH)
+# Clang's own CMake package insists that all of its tools are installed.
+find_library(LOFT_CLANG_LIBRARY clang-cpp PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
+find_path(LOFT_CLANG_HEADERS clang/AST/AST.h PATHS ${LLVM_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)
 
 set(LOFT_CLANG ${LLVM_TOOLS_BINARY_DIR}/clang++ CACHE INTERNAL "The Clang that Loft is built for")
 set(LOFT_CLANG_MAJOR ${LLVM_VERSION_MAJOR} CACHE INTERNAL "")
 
 add_library(loft_libclang INTERFACE)
-target_include_directories(loft_libclang SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
-target_link_libraries(loft_libclang INTERFACE clang-cpp LLVM)
+target_include_directories(loft_libclang SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(loft_libclang INTERFACE ${LOFT_CLANG_LIBRARY} LLVM)
 
 # The stages that read Clang's AST, and the pipeline.
 file(GLOB_RECURSE clang_sources CONFIGURE_DEPENDS frontend/*.cpp glue/*.cpp residency/*.cpp)

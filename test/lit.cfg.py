@@ -15,7 +15,8 @@ llvm = subprocess.check_output(["llvm-config-22", "--bindir"], text=True).strip(
 config.name = "Loft"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".cpp", ".test"]
-config.excludes = ["Inputs", "unit", "cases"]
+config.excludes = ["Inputs", "unit"]
+config.loft_build = build
 config.test_source_root = str(source)
 config.test_exec_root = str(build / "test" / "lit")
 

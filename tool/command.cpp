@@ -5,6 +5,7 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Options/Options.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/Program.h>
 #include <llvm/Support/WithColor.h>
 
 namespace loft::tool {
@@ -72,6 +73,15 @@ Command::Command(const std::vector<std::string>& words, const std::string& folde
   }
   configure_for_loft(*invocation_);
   printer_ = std::make_unique<clang::TextDiagnosticPrinter>(llvm::errs(), invocation_->getDiagnosticOpts());
+}
+
+int execute(const std::vector<std::string>& command) {
+  const auto program = llvm::sys::findProgramByName(command.front());
+  if (!program) return report(llvm::createFileError(command.front(), program.getError()));
+  std::string failure;
+  const std::vector<llvm::StringRef> arguments(command.begin(), command.end());
+  const int status = llvm::sys::ExecuteAndWait(*program, arguments, std::nullopt, {}, 0, 0, &failure);
+  return status < 0 ? report(llvm::createStringError(command.front() + ": " + failure)) : status;
 }
 
 int report(llvm::Error error) {

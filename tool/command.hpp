@@ -46,6 +46,9 @@ class Command {
   std::unique_ptr<clang::TextDiagnosticPrinter> printer_;
 };
 
+/// Runs a program, with no shell, and returns its exit status.
+int execute(const std::vector<std::string>& command);
+
 /// Prints the error, if there is one, and returns the exit status for it.
 int report(llvm::Error error);
 

@@ -3,7 +3,6 @@
 #include <clang/Options/Options.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
-#include <llvm/Support/Program.h>
 
 #include "command.hpp"
 #include "installation.hpp"
@@ -19,12 +18,7 @@ int run(Words command, const Words& flags, const Options& options) {
   llvm::append_range(command, flags);
   llvm::append_values(command, "-D__LOFT__=1", "-idirafter", installed_path("include"));
   if (options.verbose) llvm::errs() << llvm::join(command, " ") << "\n";
-  const auto program = llvm::sys::findProgramByName(command.front());
-  if (!program) return report(llvm::createFileError(command.front(), program.getError()));
-  std::string failure;
-  const std::vector<llvm::StringRef> arguments(command.begin(), command.end());
-  const int status = llvm::sys::ExecuteAndWait(*program, arguments, std::nullopt, {}, 0, 0, &failure);
-  return status < 0 ? report(llvm::createStringError(command.front() + ": " + failure)) : status;
+  return execute(command);
 }
 
 }  // namespace

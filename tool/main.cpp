@@ -6,7 +6,7 @@
 
 #include "command.hpp"
 #include "compile.hpp"
-#include "device/device.hpp"
+#include "installation.hpp"
 #include "translate_files.hpp"
 
 namespace loft::tool {
@@ -40,7 +40,7 @@ int run(llvm::ArrayRef<const char*> words) {
     if (word == "--") break;
     if (word == "--help" || word == "-h") return print(usage + options_help());
     if (word == "--version") return print("loft " LOFT_VERSION " (Clang " CLANG_VERSION_STRING ")\n");
-    if (word == "--devices") return print(device::describe_devices());
+    if (word == "--devices") return execute({installed_path("libexec/loft-devices")});
     if (word == "--compile") {
       compiling = true;
     } else if (word == "-o" || word == "-p") {
@@ -65,10 +65,8 @@ int run(llvm::ArrayRef<const char*> words) {
 }  // namespace
 }  // namespace loft::tool
 
-int main(int count, const char** words) try {
+int main(int count, const char** words) {
   llvm::setBugReportMsg("This is a bug in Loft. Please report it, with the input that caused it.\n");
   const llvm::InitLLVM llvm(count, words);
   return loft::tool::run(llvm::ArrayRef(words + 1, words + count));
-} catch (const loft::error& failure) {
-  return loft::tool::report(llvm::createStringError(failure.what()));
 }

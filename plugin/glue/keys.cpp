@@ -228,7 +228,7 @@ std::string Keys::describe_closure(const CXXRecordDecl& closure) {
   const Key around = of(*closure.getDeclContext(), written.getBegin());
   const std::uint64_t tag = tag_of(sources, tokens_, *first);
   const std::string arguments = llvm::formatv("<{0}, {1}>(", tag, around.type);
-  if (closure.isTriviallyCopyable()) {
+  if (closure.isTriviallyCopyable() && closure.canPassInRegisters()) {
     edits_.wrap(written, "::loft::glue::tagged" + arguments, ")", Layer::Site);
   } else {
     // The closure is made where the result goes, so that its captures are neither copied nor moved.

@@ -16,13 +16,13 @@ using namespace clang;
 /// Instantiations of one declaration share its location.
 SourceLocation identity(const ValueDecl* root) { return root ? root->getLocation() : SourceLocation(); }
 
-bool names(const Stmt* statement, const ValueDecl& variable) {
-  bool found = false;
-  walk(statement, [&](const Stmt& inner, const Stmt*) {
-    const auto* use = dyn_cast<DeclRefExpr>(&inner);
-    found = found || (use && use->getDecl() == &variable);
+bool names_from_outside(const Stmt* loop, const ValueDecl& variable) {
+  bool named = false, declared = false;
+  walk(loop, [&](const Stmt& inner, const Stmt*) {
+    if (const auto* use = dyn_cast<DeclRefExpr>(&inner)) named |= use->getDecl() == &variable;
+    if (const auto* group = dyn_cast<DeclStmt>(&inner)) declared |= llvm::is_contained(group->decls(), &variable);
   });
-  return found;
+  return named && !declared;
 }
 
 bool is_named_at_site(const ValueDecl* root, const Instance& instance) {
@@ -30,7 +30,7 @@ bool is_named_at_site(const ValueDecl* root, const Instance& instance) {
   const VarDecl* variable = root->getPotentiallyDecomposedVarDecl();
   if (!variable) return false;
   if (variable->hasLocalStorage()) return true;
-  return variable->isLocalVarDecl() && names(instance.loop, *root);
+  return variable->isLocalVarDecl() && names_from_outside(instance.loop, *root);
 }
 
 bool is_assigned(const Stmt& use, const Stmt* parent) {

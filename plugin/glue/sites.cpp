@@ -73,8 +73,10 @@ class SiteFinder : public NearPlaces {
     const Stmt* loop = statement;
     while (const auto* attributed = dyn_cast<AttributedStmt>(loop)) loop = attributed->getSubStmt();
     Site& site = sites[loop->getBeginLoc()];
-    site.loop = loop;
-    if (function_ && !function_->isDependentContext()) {
+    const bool in_template = !function_ || function_->isDependentContext();
+    // An instantiation may not reach the last token of what is written.
+    if ((in_template && written_.insert(loop->getBeginLoc()).second) || !site.loop) site.loop = loop;
+    if (!in_template) {
       site.instances.push_back({function_, statement});
       return true;
     }
@@ -86,6 +88,9 @@ class SiteFinder : public NearPlaces {
   }
 
   std::map<SourceLocation, Site> sites;
+
+ private:
+  std::set<SourceLocation> written_;
 };
 
 class ClosureFinder : public NearPlaces {

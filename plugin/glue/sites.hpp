@@ -19,7 +19,7 @@ struct Instance {
 };
 
 struct Site {
-  const clang::Stmt* loop;  // without attributes, in any instance
+  const clang::Stmt* loop;  // as written, without its attributes
   std::vector<Instance> instances;
   /// Where the parameter packs that the loop names are declared. Instantiations do not record which these are.
   std::set<clang::SourceLocation> packs;

@@ -46,7 +46,22 @@ bool belongs_to_loop(const std::string* pragma) {
   return pragma && llvm::any_of(starts, [&](StringRef start) { return StringRef(*pragma).starts_with(start); });
 }
 
+/// An instantiated fold expression does not reach the parentheses that it is written in.
+void widen_over_folds(const Tokens& tokens, Placed& range) {
+  std::size_t next = range.last + 1;
+  while (tokens[next].is(tok::r_paren)) ++next;
+  if (!tokens[next].is(tok::semi) || tokens[range.last].is(tok::semi)) return;
+  range.last = next - 1;
+  int depth = 0, least = 0;
+  for (std::size_t k = range.first; k <= range.last; ++k) {
+    depth += int(tokens[k].is(tok::l_paren)) - int(tokens[k].is(tok::r_paren));
+    least = std::min(least, depth);
+  }
+  for (; least < 0 && tokens[range.first - 1].is(tok::l_paren); ++least) --range.first;
+}
+
 void widen_to_statement(const Tokens& tokens, Placed& range) {
+  widen_over_folds(tokens, range);
   while (range.first > 0) {
     if (belongs_to_loop(tokens.pragma(range.first - 1))) {
       --range.first;
@@ -132,11 +147,12 @@ class Expansion {
       restore += "\n#pragma pop_macro(" + literal(name) + ")";
     }
     // Later uses of the counter must keep their values.
-    for (auto uses = llvm::count(tokens_.counter_uses(), begin_); uses > 0; --uses)
-      restore += "\n#if __COUNTER__\n#endif";
+    const StringRef written = written_text();
+    for (const SourceLocation use : tokens_.counter_uses()) {
+      if (begin_ <= use && use < begin_.getLocWithOffset(written.size())) restore += "\n#if __COUNTER__\n#endif";
+    }
     if (!undefine.empty()) text = undefine + resume_at(sources_, begin_) + text;
     if (!restore.empty()) text += restore + resume_at(sources_, begin_);
-    const StringRef written = written_text();
     return {begin_, static_cast<unsigned>(written.size()), text + std::string(written.count('\n'), '\n')};
   }
 

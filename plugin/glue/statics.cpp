@@ -36,9 +36,10 @@ const DeclStmt* statement_of(const VarDecl& variable) {
 
 std::string Statics::address_of(const ValueDecl& root, SourceLocation loop) {
   const VarDecl* variable = root.getPotentiallyDecomposedVarDecl();
-  if (!variable) refuse(root, loop, "is not a variable");
+  if (!variable || !root.getIdentifier()) refuse(root, loop, "is not a named variable");
   if (variable->isStaticLocal()) return publish(*variable, loop);
   const std::string name = qualified_name(root, loop);
+  if (root.getIdentifier()->hasMacroDefinition()) edits_.append("#undef " + root.getName().str());
   const bool constant_address = !variable->getType()->isReferenceType() && variable->getTLSKind() == VarDecl::TLS_None;
   if (!variable->isStaticDataMember() || !constant_address) return address(name);
   // The arguments of an explicit instantiation are exempt from access checks.
@@ -65,7 +66,7 @@ std::string Statics::qualified_name(const ValueDecl& variable, SourceLocation lo
 
 std::string Statics::publish(const VarDecl& variable, SourceLocation loop) {
   const DeclStmt* statement = statement_of(variable);
-  if (!statement || variable.getTLSKind() != VarDecl::TLS_None || !variable.getIdentifier()) {
+  if (!statement || variable.getTLSKind() != VarDecl::TLS_None) {
     refuse(variable, loop, "Loft cannot reach from outside its function");
   }
   const Key key = keys_.of(*variable.getDeclContext(), variable.getLocation());

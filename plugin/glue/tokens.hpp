@@ -53,7 +53,7 @@ class Tokens {
   /// Whether the token is an argument of a `touches` attribute.
   bool is_in_touches(clang::SourceLocation at) const;
 
-  /// The outermost macro expansions that used `__COUNTER__`, once for each use.
+  /// Where in a file each use of `__COUNTER__` is, or the macro that makes it.
   const std::vector<clang::SourceLocation>& counter_uses() const { return counter_uses_; }
 
   clang::Preprocessor& preprocessor() const { return preprocessor_; }

@@ -8,6 +8,7 @@ configure_file(cmake/loft.pc.in ${PROJECT_BINARY_DIR}/lib/pkgconfig/loft.pc @ONL
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/${package}/LoftConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 
 install(TARGETS loft loft_plugin loft_tool EXPORT LoftTargets LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
+install(TARGETS loft_devices DESTINATION libexec)
 install(EXPORT LoftTargets NAMESPACE Loft:: DESTINATION ${package})
 export(EXPORT LoftTargets NAMESPACE Loft:: FILE ${PROJECT_BINARY_DIR}/${package}/LoftTargets.cmake)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/${package}/ DESTINATION ${package} PATTERN "LoftTargets*" EXCLUDE)

@@ -42,7 +42,9 @@ std::vector<Section> sections_of(const SwitchStmt& source) {
 bool is_timeless(const Context& context, const Stmt& source) {
   const auto* name = dyn_cast<DeclRefExpr>(&source);
   const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
-  if (variable) return variable->hasGlobalStorage() ? variable->getType().isConstant(context.ast) : variable->isUsableInConstantExpressions(context.ast);
+  if (variable)
+    return variable->hasGlobalStorage() ? variable->getType().isConstant(context.ast)
+                                        : variable->isUsableInConstantExpressions(context.ast);
   if (name && isa<FunctionDecl>(name->getDecl())) return context.is_library(name->getDecl()->getLocation());
   return !isa<CXXThisExpr, CXXConstructExpr, LambdaExpr, MemberExpr>(source) &&
          std::ranges::all_of(source.children(), [&](const Stmt* child) { return is_timeless(context, *child); });
@@ -126,13 +128,15 @@ void Lowerer::declaration(const VarDecl& variable) {
   const Context::At at(context_, variable.getLocation());
   const QualType type = variable.getType();
   const bool is_static = variable.hasGlobalStorage();
-  if (variable.hasExternalStorage() || ((is_static || !type->isScalarType()) && knowledge_.tables.find(variable))) return;
+  if (variable.hasExternalStorage() || ((is_static || !type->isScalarType()) && knowledge_.tables.find(variable)))
+    return;
   // `static const double pi = acos(-1)` is no constant expression, but each iteration can compute it.
-  if (is_static && !(type.isConstant(context_.ast) && variable.getInit() && is_timeless(context_, *variable.getInit()))) {
+  if (is_static &&
+      !(type.isConstant(context_.ast) && variable.getInit() && is_timeless(context_, *variable.getInit()))) {
+    if (type.isConstQualified() || type->isArrayType() || type->isRecordType()) return;  // the glue finds the host's
     context_.refuse("static variable '" + variable.getNameAsString() +
                     "' would be shared by all iterations; make it 'constexpr', or declare it outside the loop");
   }
-  
 
   if (type->isReferenceType()) {
     const Place referent = lvalue(variable.getInit());

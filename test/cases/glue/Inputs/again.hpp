@@ -1,0 +1,3 @@
+#pragma once
+#include "sub/loop.hpp"
+inline void scale_again(int* a, int n) { scale(a, n); }
