@@ -12,7 +12,8 @@ namespace {
 
 std::string spelling(plan::Scalar type, std::uint64_t bits) {
   const auto value = std::int64_t(bits);
-  return plan::is_signed(type) && value < 0 ? "(" + std::to_string(value) + ")" : std::to_string(bits);
+  return plan::is_signed(type) && value < 0 ? std::string("(").append(std::to_string(value)).append(")")
+                                            : std::to_string(bits);
 }
 
 std::vector<device::Macro> macros_of(const plan::Plan& plan, const Specialisation& wanted) {

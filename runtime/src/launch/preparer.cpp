@@ -27,7 +27,7 @@ class Chooser final : Oracle {
   void choose() {
     const Choice* choice = request_.choice;
     if (choice == nullptr && request_.purpose != Purpose::Check) choice = stored_choice(launch_.library, launch_.work);
-    if (choice != nullptr) {
+    if (choice != nullptr && !choice->variant.empty()) {
       set_mode(choice, false);
       if (try_variants() || request_.purpose == Purpose::Trial) return finish();
     }

@@ -53,10 +53,11 @@ std::string mpi_rank() {
 std::string output_path(std::string path, const std::string& rank) {
   if (path.empty() || path == "0") return "";
   std::array<char, PATH_MAX> folder{};
-  if (path.front() != '/' && getcwd(folder.data(), folder.size()) != nullptr) path = folder.data() + ("/" + path);
+  if (path.front() != '/' && getcwd(folder.data(), folder.size()) != nullptr)
+    path = std::string(folder.data()) + "/" + path;
   if (rank.empty()) return path;
   const std::size_t dot = path.find_last_of("./");
-  return path.insert(dot != std::string::npos && path[dot] == '.' ? dot : path.size(), "." + rank);
+  return path.insert(dot != std::string::npos && path[dot] == '.' ? dot : path.size(), std::string(".").append(rank));
 }
 
 }  // namespace

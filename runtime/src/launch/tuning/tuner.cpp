@@ -7,6 +7,7 @@
 #include "device/environment.hpp"
 #include "launch/profile/timeline.hpp"
 #include "launch/verify/snapshot.hpp"
+#include "memory/residency.hpp"
 
 namespace loft::launch {
 namespace {
@@ -48,19 +49,44 @@ std::vector<std::uint64_t> numbers_of(const Dispatch& dispatch) {
 }
 
 std::string describe(const Choice& choice) {
-  std::string text = choice.variant;
+  std::string text = choice.variant.empty() ? "the default" : choice.variant;
   for (const auto& [name, value] : choice.settings) text += " " + name + "=" + std::to_string(value);
   return text;
 }
 
 std::string in_microseconds(double seconds) { return std::to_string(std::llround(seconds * 1e6)) + " us"; }
 
+/// Whether nothing that the loop stores can steer its accesses or make it fail, so that it can be timed again and
+/// again.
+bool may_run_on_own_results(const Launch& launch) {
+  const plan::Plan& plan = launch.site.plan;
+  if (plan.failures.empty() && std::ranges::count(plan.values, plan::Op::Unknown, &plan::Value::op) == 0) return true;
+  const auto is_output_only = [&](const plan::Access& access) {
+    return access.mode != plan::Mode::Read || !(*launch.placement.shape)[access.buffer].writes;
+  };
+  return !plan.unordered && launch.placement.aliases().empty() && std::ranges::all_of(plan.accesses, is_output_only);
+}
+
+/// Keeps a launch's arrays on the device, and at its end forgets what has become of them there.
+class ScratchRegion {
+ public:
+  explicit ScratchRegion(const Launch& launch) : placement_(launch.placement) { ++memory::region_depth; }
+  ScratchRegion(const ScratchRegion&) = delete;
+  ~ScratchRegion() {
+    for (std::size_t use = 0; use < placement_.uses.size(); ++use) memory::discard(placement_.hull_of(use));
+    --memory::region_depth;
+  }
+
+ private:
+  const Placement& placement_;
+};
+
 class Tuner {
  public:
   Tuner(Preparer& preparer, Launch& usual) : preparer_(preparer), usual_(usual), before_(usual) {}
 
   void run() {
-    const Choice untuned{usual_.dispatch.variant->name};
+    const Choice untuned;
     const double untuned_seconds = measure(usual_, untuned);
     if (untuned_seconds != unusable) search();
     // A winner must stand out from the noise, both now and when the two are timed again.
@@ -139,36 +165,44 @@ class Tuner {
     return known->second;
   }
 
-  /// The shortest of a few runs. The first run of all gives the results that later ones must match.
+  /// The shortest of a few runs.
   double measure(Launch& launch, const Choice& choice) {
-    constexpr int runs = 5;
-    constexpr double hopeless = 3;
     double seconds = unusable;
     std::string fault;
-    for (int run = 0; run < runs && fault.empty() && (run < 2 || seconds < hopeless * best_seconds_); ++run) {
-      const Stopwatch stopwatch;
-      fault = run_once(launch, run == 0);
-      seconds = std::min(seconds, stopwatch.seconds);
-    }
-    report(describe(choice) + ": " + (fault.empty() ? in_microseconds(seconds) : "rejected: " + fault));
-    return fault.empty() ? seconds : unusable;
-  }
-
-  std::string run_once(Launch& launch, bool check) {
-    std::string fault;
     try {
-      if (launch.run() == Launch::Outcome::Rerun) {
-        fault = "it needs the original loop";
-      } else if (!reference_) {
-        reference_.emplace(usual_);
-      } else if (const auto difference = check ? reference_->compare(Snapshot(usual_)) : std::nullopt) {
-        fault = difference->where + " is " + difference->actual + ", not " + difference->expected;
-      }
+      fault = check(launch);
+      if (fault.empty()) seconds = time(launch);
     } catch (const error& failure) {
       fault = failure.what();
     }
     before_.restore();
-    return fault;
+    report(describe(choice) + ": " + (fault.empty() ? in_microseconds(seconds) : "rejected: " + fault));
+    return seconds;
+  }
+
+  /// What is wrong with the results, if anything. The first run of all gives those that later ones must match.
+  std::string check(Launch& launch) {
+    const Stopwatch keeps_it_out_of_the_profile;
+    if (launch.run() == Launch::Outcome::Rerun) return "it needs the original loop";
+    Snapshot results(usual_);
+    const auto difference = reference_ ? reference_->compare(results) : std::nullopt;
+    if (!reference_) reference_.emplace(std::move(results));
+    return difference ? difference->where + " is " + difference->actual + ", not " + difference->expected : "";
+  }
+
+  double time(Launch& launch) {
+    constexpr int runs = 5;
+    constexpr double hopeless = 3;
+    const ScratchRegion region(launch);
+    const bool restores = !may_run_on_own_results(launch);
+    double seconds = unusable;
+    for (int run = 0; run < runs && (run == 0 || seconds < hopeless * best_seconds_); ++run) {
+      if (restores) before_.restore();
+      const Stopwatch stopwatch;
+      launch.run();
+      seconds = std::min(seconds, stopwatch.seconds);
+    }
+    return seconds;
   }
 
   void report(const std::string& text) const {

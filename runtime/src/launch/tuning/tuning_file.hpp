@@ -9,7 +9,7 @@
 
 namespace loft::launch {
 
-/// A variant, and values for some of its tunables.
+/// A variant, and values for some of its tunables. With no variant, it is whatever the plan would take.
 struct Choice {
   std::string variant;
   std::map<std::string, std::int64_t> settings;

@@ -6,7 +6,11 @@ using plan::Id;
 using plan::Op;
 
 Evaluator::Evaluator(const plan::Plan& loop_plan, const std::vector<Role>& value_roles)
-    : plan(loop_plan), roles(value_roles), slots_(loop_plan.values.size()) {}
+    : plan(loop_plan), roles(value_roles), slots_(loop_plan.values.size()) {
+  for (std::size_t id = 0; id < slots_.size(); ++id) {
+    if (plan.values[id].op == Op::Literal) slots_[id] = {plan.values[id].bits, ~std::uint64_t(0)};
+  }
+}
 
 void Evaluator::start(Roots roots) {
   roots_ = roots;
@@ -25,7 +29,6 @@ std::uint64_t Evaluator::evaluate(Id id) {
   const plan::Value& value = plan.values[id];
   const std::vector<Id>& operands = value.operands;
   switch (value.op) {
-    case Op::Literal: return value.bits;
     case Op::And: return bits(operands[0]) != 0 && bits(operands[1]) != 0;
     case Op::Or: return bits(operands[0]) != 0 || bits(operands[1]) != 0;
     case Op::Select: return bits(operands[bits(operands[0]) != 0 ? 1 : 2]);

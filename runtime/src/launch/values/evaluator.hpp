@@ -33,7 +33,7 @@ class Evaluator {
   /// Forgets the values so far, because the oracle's answers have changed.
   void forget() { ++epoch_; }
 
-  std::uint64_t bits(plan::Id id) { return slots_[id].epoch == epoch_ ? slots_[id].bits : compute(id); }
+  std::uint64_t bits(plan::Id id) { return slots_[id].epoch >= epoch_ ? slots_[id].bits : compute(id); }
   std::int64_t integer(plan::Id id) { return std::int64_t(bits(id)); }
   Wide number(plan::Id id) { return launch::number(plan.values[id].type, bits(id)); }
   /// True for `none`.
@@ -47,7 +47,7 @@ class Evaluator {
  private:
   struct Slot {
     std::uint64_t bits = 0;
-    std::uint64_t epoch = 0;
+    std::uint64_t epoch = 0;  // the last in which `bits` is good
   };
   std::uint64_t compute(plan::Id id);
   std::uint64_t evaluate(plan::Id id);

@@ -86,7 +86,7 @@ class Tolerance {
  private:
   /// What cancellation may have swallowed: the largest finite value in the loop's arrays, or 1 if it has none.
   double scale() {
-    if (scale_) return *scale_;
+    if (scale_ >= 0) return scale_;
     const Placement& placement = launch_.placement;
     for (std::size_t index = 0; index < placement.uses.size(); ++index) {
       const memory::Use& use = placement.uses[index];
@@ -99,7 +99,8 @@ class Tolerance {
           measure(reach, use.address, part.begin + row * part.pitch, part.width);
       }
     }
-    return scale_ ? *scale_ : scale_.emplace(1);
+    if (scale_ < 0) scale_ = 1;
+    return scale_;
   }
 
   void measure(const Reach& reach, Address base, Address begin, std::int64_t width) {
@@ -109,14 +110,14 @@ class Tolerance {
       at = first + plan::size_of(element.type);
       if (!plan::is_float(element.type) || first < begin || at > begin + width) continue;
       const double size = std::abs(std::bit_cast<double>(load(element.type, host(first))));
-      if (std::isfinite(size)) scale_ = std::max(scale_.value_or(0), size);
+      if (std::isfinite(size)) scale_ = std::max(scale_, size);
     }
   }
 
   const Launch& launch_;
   bool approximate_;
   double operations_;  // that may go into one value
-  std::optional<double> scale_;
+  double scale_ = -1;  // until it is needed
 };
 
 std::string subscripts(const std::vector<Row>& rows, const Row* row) {
@@ -165,10 +166,14 @@ Snapshot::Snapshot(const Launch& launch) : launch_(launch) {
 
 void Snapshot::restore() const {
   memory::synchronise();
-  for_each_run([&](std::size_t, Address address, std::size_t position, std::int64_t length) {
-    if (std::memcmp(host(address), &bytes_[position], length) == 0) return true;
-    for (std::int64_t k = 0; k < length; ++k) {
-      if (*host(address + k) != bytes_[position + k]) *host(address + k) = bytes_[position + k];
+  for_each_run([&](std::size_t owner, Address address, std::size_t position, std::int64_t length) {
+    const std::vector<memory::Use>& uses = launch_.placement.uses;
+    if (owner < uses.size() && uses[owner].footprint->maybe_written().empty()) {
+      std::memcpy(host(address), &bytes_[position], length);
+    } else if (std::memcmp(host(address), &bytes_[position], length) != 0) {
+      for (std::int64_t k = 0; k < length; ++k) {
+        if (*host(address + k) != bytes_[position + k]) *host(address + k) = bytes_[position + k];
+      }
     }
     return true;
   });

@@ -15,7 +15,7 @@ class Snapshot {
   /// Makes the host current first. The launch must outlive the snapshot.
   explicit Snapshot(const Launch& launch);
 
-  /// Stores only to bytes that have changed: the others may be read-only, or another thread's.
+  /// Stores only to bytes that the loop has written: the others may be read-only, or another thread's.
   void restore() const;
 
   struct Difference {
