@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "analysis/facts.hpp"
+#include "analysis/patterns.hpp"
 #include "schedule/support.hpp"
 
 namespace loft::schedule {
@@ -91,7 +92,8 @@ Nest with_bounds_checks(Nest& nest) {
   Block body = BoundsChecker(nest).run(nest.loop.body);
   Nest checked = nest;
   checked.loop.body = std::move(body);
-  return checked;
+  // A check on `a[best]` hides that `best` is an arg-max.
+  return analysis::find_patterns(checked.loop).obstacle ? nest : checked;
 }
 
 }  // namespace loft::schedule

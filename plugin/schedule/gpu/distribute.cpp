@@ -5,6 +5,7 @@
 
 #include "analysis/independence.hpp"
 #include "schedule/collapse.hpp"
+#include "schedule/merge.hpp"
 #include "schedule/support.hpp"
 
 namespace loft::schedule::gpu {
@@ -188,6 +189,10 @@ class Distributor {
     const Fold fold(own, [&](const Var& var) { return let(code, var->name + "_before", ref(var)); });
     assign(code, fold.state, fold.start);
 
+    if (Merged merged = merge_accesses(loop.body); merged.vectors > 0) {
+      loop.body = std::move(merged.block);
+      draft_.require(merged.condition);
+    }
     const Scalar counted = loop.counter->type.scalar;
     loop.body.insert(loop.body.begin(), Declare{loop.counter, begin + cast(counted, ref(step))});
     loop.counter = step;
@@ -209,7 +214,7 @@ class Distributor {
     loop.begin = in_runs ? member * run : member;
     loop.end = in_runs ? minimum(loop.begin + run, trips) : trips;
     loop.step = in_runs ? integer(type, 1) : size;
-    constexpr std::int64_t light = 60;
+    constexpr std::int64_t light = 150;
     if (loop.hints.unroll == 0 && weight_of(loop.body) < light && !contains<For>(loop.body)) loop.hints.unroll = 4;
   }
 
