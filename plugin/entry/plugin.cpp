@@ -24,22 +24,17 @@ bool report(DiagnosticsEngine& engine, llvm::Error error) {
   return false;
 }
 
-/// The translator has shown the warnings about the user's text, so the glue is parsed without any. Those of code
-/// generation are new.
-class WarnFromBackEnd : public PluginASTAction {
- public:
-  static constexpr const char* name = "loft-back-end-warnings";
-
- private:
-  struct Consumer : ASTConsumer {
-    void HandleTranslationUnit(ASTContext& context) override { context.getDiagnostics().setIgnoreAllWarnings(false); }
-  };
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance&, StringRef) override {
-    return std::make_unique<Consumer>();
+/// The translator has shown the warnings about the user's text. Only those of code generation are new.
+void silence_parser_warnings(DiagnosticsEngine& engine) {
+  std::vector<diag::kind> all;
+  DiagnosticIDs::getAllDiagnostics(diag::Flavor::WarningOrError, all);
+  for (const diag::kind id : all) {
+    const bool from_back_end = id >= diag::DIAG_START_FRONTEND && id < diag::DIAG_START_SERIALIZATION;
+    if (!from_back_end && engine.getDiagnosticIDs()->isWarningOrExtension(id)) {
+      engine.setSeverity(id, diag::Severity::Ignored, {});
+    }
   }
-  bool ParseArgs(const CompilerInstance&, const std::vector<std::string>&) override { return true; }
-  ActionType getActionType() override { return CmdlineBeforeMainAction; }
-};
+}
 
 /// Loading a plugin that replaces the action overwrites the one that was asked for.
 llvm::Error restore_action(CompilerInstance& compiler) {
@@ -107,10 +102,7 @@ class Plugin : public PluginASTAction {
     if (!report(compiler.getDiagnostics(), keep_temporaries(*translation, source, options_))) return false;
     glue_ = llvm::MemoryBuffer::getMemBufferCopy(translation->glue);
     substitute_source(compiler.getInvocation(), *glue_);
-    if (!preprocessing && !compiler.getDiagnostics().getIgnoreAllWarnings()) {
-      compiler.getDiagnostics().setIgnoreAllWarnings(true);
-      compiler.getFrontendOpts().AddPluginActions.emplace_back(WarnFromBackEnd::name);
-    }
+    if (!preprocessing) silence_parser_warnings(compiler.getDiagnostics());
     return true;
   }
 
@@ -146,7 +138,6 @@ class Plugin : public PluginASTAction {
 };
 
 const FrontendPluginRegistry::Add<Plugin> plugin("loft", "Run annotated loops on GPUs and CPU threads");
-const FrontendPluginRegistry::Add<WarnFromBackEnd> warnings(WarnFromBackEnd::name, "");
 
 }  // namespace
 }  // namespace loft

@@ -22,7 +22,8 @@ std::string long_literal(StringRef text) {
 
 std::string define_instance(const Payload& payload, const std::string& statics) {
   std::string text = llvm::formatv("\n// {0}\n", payload.name);
-  if (!statics.empty()) text += llvm::formatv("bool {0}_statics(const void** roots) {{\n{1}}\n", payload.name, statics);
+  if (!statics.empty())
+    text += llvm::formatv("bool {0}_statics(::loft::glue::Root* roots) {{\n{1}}\n", payload.name, statics);
   text += llvm::formatv("const ::loft::glue::Source {0}_sources[] = {{\n", payload.name);
   for (const KernelSource& source : payload.sources) {
     text +=

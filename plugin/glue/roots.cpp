@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <clang/AST/Attr.h>
 #include <clang/AST/ExprCXX.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
@@ -91,9 +92,30 @@ Roots elements_of(const ValueDecl& pack, const FunctionDecl& function) {
   return elements;
 }
 
+/// The enclosing function's variables that the attributes of a nest name.
+Roots named_in_attributes(const Instance& instance) {
+  const SourceManager& sources = instance.function->getASTContext().getSourceManager();
+  Roots found;
+  const auto note = [&](const Stmt& part, const Stmt*) {
+    const auto* use = dyn_cast<DeclRefExpr>(&part);
+    const auto* variable = use ? dyn_cast<VarDecl>(use->getDecl()) : nullptr;
+    if (!variable || !variable->isLocalVarDeclOrParm() || llvm::is_contained(found, variable)) return;
+    if (sources.isBeforeInTranslationUnit(variable->getLocation(), instance.loop->getBeginLoc()))
+      found.push_back(variable);
+  };
+  walk(instance.loop, [&](const Stmt& inner, const Stmt*) {
+    const auto* attributed = dyn_cast<AttributedStmt>(&inner);
+    for (const Attr* attribute : attributed ? attributed->getAttrs() : ArrayRef<const Attr*>()) {
+      if (!isa<AnnotateAttr>(attribute)) continue;
+      for (const Expr* argument : cast<AnnotateAttr>(attribute)->args()) walk(argument, note);
+    }
+  });
+  return found;
+}
+
 }  // namespace
 
-std::string address(const Twine& name) { return ("::loft::glue::address(__builtin_addressof(" + name + "))").str(); }
+std::string address(const Twine& name) { return ("__builtin_addressof(" + name + ")").str(); }
 
 RootArray::RootArray(const Site& site, std::span<const Roots> roots) : site_(site), roots_(roots) {
   for (std::size_t k = 0; k < roots.size(); ++k) {
@@ -170,8 +192,13 @@ std::string RootArray::declaration() const {
     addresses.push_back(copied ? "&loft_copy_" + name : address(name));
   }
   for (const ValueDecl* pack : packs_) addresses.push_back(address(pack->getName()) + "...");
+  // With the attributes gone, these might draw a warning for being unused.
+  for (const ValueDecl* variable : named_in_attributes(site_.instances.front())) {
+    if (is_pack(variable) || llvm::is_contained(roots_.front(), variable)) continue;
+    text += llvm::formatv("static_cast<void>({0}); ", variable->getName());
+  }
   if (addresses.size() == packs_.size()) addresses.emplace_back("nullptr");
-  return text + "const void* loft_roots[] = {" + llvm::join(addresses, ", ") + "};";
+  return text + "::loft::glue::Root loft_roots[] = {" + llvm::join(addresses, ", ") + "};";
 }
 
 }  // namespace loft::glue

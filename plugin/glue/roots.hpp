@@ -15,7 +15,7 @@ namespace loft::glue {
 /// As `frontend::Lowered::roots`.
 using Roots = std::vector<const clang::ValueDecl*>;
 
-/// C++ for the address of a variable, as a `const void*`.
+/// C++ for the address of a variable, whatever its `operator&`.
 std::string address(const llvm::Twine& name);
 
 /// The array of addresses at one site, which all its instances share: first the slots for statics, then locals,

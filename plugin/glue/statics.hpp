@@ -17,7 +17,7 @@ class Statics {
  public:
   Statics(clang::ASTContext& context, Keys& keys, Edits& edits) : context_(context), keys_(keys), edits_(edits) {}
 
-  /// An expression of type `const void*`, which is null while the variable cannot be used yet. Throws
+  /// An expression of type `Root`, which is null while the variable cannot be used yet. Throws
   /// `ir::UserError` at `loop` if there is none.
   std::string address_of(const clang::ValueDecl& variable, clang::SourceLocation loop);
 

@@ -54,14 +54,11 @@ bool add_published(Published*& list, Published& entry) {
   return true;
 }
 
-const void* find_published(Published* const& list, const char* key) {
-  const void* found = nullptr;
+Root find_published(Published* const& list, const char* key) {
   for (const Published* entry = __atomic_load_n(&list, __ATOMIC_ACQUIRE); entry; entry = entry->next) {
-    if (!plan::keys_overlap(key, text_of(entry->key))) continue;
-    if (found) return nullptr;
-    found = entry->address;
+    if (text_of(entry->key) == key) return entry->address;
   }
-  return found;
+  return nullptr;
 }
 
 }  // namespace loft::glue

@@ -7,7 +7,6 @@ extern "C" int printf(const char*, ...);
 int main() {
   int a[100];
   [[loft::parallel]]
-  for (int i = 0; i < 100; ++i)
-    a[i] = STEP * i;
+  for (int i = 0; i < 100; ++i) a[i] = STEP * i;
   printf("last %d line %d\n", a[99], __LINE__);
 }

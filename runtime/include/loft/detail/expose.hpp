@@ -1,7 +1,7 @@
 // Reaches a static data member whatever its access. Not for users.
 //
 //   template struct loft_glue::Expose<0, &Grid::spacing>;  // exempt from access checks
-//   const void* at = exposed(loft_glue::Member<0>());
+//   Root at = exposed(loft_glue::Member<0>());
 #pragma once
 
 #include <loft/detail/site.hpp>
@@ -11,12 +11,12 @@ namespace loft_glue {
 
 template <int number>
 struct Member {
-  friend const void* exposed(Member);
+  friend ::loft::glue::Root exposed(Member);
 };
 
 template <int number, auto* member>
 struct Expose {
-  friend const void* exposed(Member<number>) { return ::loft::glue::address(member); }
+  friend ::loft::glue::Root exposed(Member<number>) { return member; }
 };
 
 }  // namespace loft_glue

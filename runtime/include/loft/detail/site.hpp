@@ -1,6 +1,6 @@
 // What the text around a translated loop is made of. Not for users.
 //
-//   { const void* loft_roots[] = {address(&a), address(&n)};
+//   { Root loft_roots[] = {&a, &n};
 //     LOFT_OUTCOME loft_outcome = run(&instance, loft_roots);
 //     if (loft_outcome.on_host) { for (...) ... } }
 //
@@ -12,11 +12,13 @@
 
 namespace loft::glue {
 
+using Root = const volatile void*;
+
 /// The kernels of a loop in one or more instantiations.
 struct Instance {
   Loop loop;
   /// If set, fills in the first roots: variables with static storage. False if one is not initialised yet.
-  bool (*add_statics)(const void** roots);
+  bool (*add_statics)(Root* roots);
 };
 
 struct Outcome {
@@ -27,15 +29,14 @@ struct Outcome {
 /// Makes all host memory current, for a loop that has no kernels to run.
 [[gnu::visibility("default")]] void prepare_for_host();
 
-constexpr const void* address(const volatile void* variable) { return const_cast<const void*>(variable); }
-
-constexpr Outcome run(Instance* instance, const void** roots) {
+constexpr Outcome run(Instance* instance, Root* roots) {
   if (__builtin_is_constant_evaluated()) return {true, nullptr};
   if (!instance || (instance->add_statics && !instance->add_statics(roots))) {
     prepare_for_host();
     return {true, nullptr};
   }
-  return launch(instance->loop, roots) ? Outcome{false, nullptr} : Outcome{true, &instance->loop};
+  return launch(instance->loop, const_cast<const void**>(roots)) ? Outcome{false, nullptr}
+                                                                 : Outcome{true, &instance->loop};
 }
 
 // Template arguments, as types.
@@ -104,15 +105,15 @@ constexpr Closure tagged(Closure closure) {
 /// A static local of one instantiation of a function that loops call.
 struct Published {
   Describer key;
-  const void* address;
+  Root address;
   Published* next;
 };
 [[gnu::visibility("default")]] bool add_published(Published*& list, Published& entry);
-[[gnu::visibility("default")]] const void* find_published(Published* const& list, const char* key);
+[[gnu::visibility("default")]] Root find_published(Published* const& list, const char* key);
 
 template <Published*& list, class Key>
-bool publish(const volatile void* variable) {
-  static Published entry = {&describe<Key>, address(variable), nullptr};
+bool publish(Root variable) {
+  static Published entry = {&describe<Key>, variable, nullptr};
   static const bool added = add_published(list, entry);
   return added;
 }
