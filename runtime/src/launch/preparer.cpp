@@ -54,7 +54,7 @@ class Chooser final : Oracle {
       case Op::End: return hull(int(question.bits)).end;
       case Op::Disjoint: return launch_.placement.is_disjoint();
       case Op::Narrow: return launch_.trips < 0x1p31 && shape.is_narrow(values_);
-      case Op::Separate: return shape.is_separate(int(question.bits), launch_.placement.aliases());
+      case Op::Separate: return shape.is_separate(values_, int(question.bits), launch_.placement.aliases());
       case Op::NeverFails: return shape.never_fails(values_);
       case Op::Slice:
         if (request_.slice == Interval{}) return first();
@@ -221,6 +221,7 @@ std::shared_ptr<Shape> Preparer::find_shape(Interval slice) {
     constexpr std::size_t capacity = 16;
     if (shapes_.size() == capacity) shapes_.pop_back();
     found = shapes_.insert(shapes_.end(), std::make_shared<Shape>(values));
+    if (found != shapes_.begin()) (*found)->inherit_footprints(*shapes_.front());
   }
   std::rotate(shapes_.begin(), found, found + 1);
   return shapes_.front();

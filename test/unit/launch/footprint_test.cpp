@@ -91,7 +91,7 @@ TEST(Dependence, ATriangleAndItsMirrorImageAreIndependent) {
   s.separate(i, {});
   Shape shape = s.shape();
   EXPECT_FALSE(shape.conflict());
-  EXPECT_TRUE(shape.is_separate(0, {}) && shape.is_separate(1, {}));
+  EXPECT_TRUE(shape.is_separate(s.start(), 0, {}) && shape.is_separate(s.start(), 1, {}));
 }
 
 TEST(Dependence, ASkippedRowMayBeRead) {
@@ -103,7 +103,7 @@ TEST(Dependence, ASkippedRowMayBeRead) {
     s.access(Mode::Write, 0, i * 467 + j, {i, j}, guard);
     s.separate(i, {});
     Shape shape = s.shape();
-    EXPECT_EQ(shape.is_separate(0, {}), skips);
+    EXPECT_EQ(shape.is_separate(s.start(), 0, {}), skips);
     EXPECT_EQ(shape.conflict().has_value(), !skips);
   }
 }
@@ -117,8 +117,8 @@ TEST(Dependence, DataIsTrustedButNotProved) {
   s.separate(j, {i});
   Shape shape = s.shape();
   EXPECT_FALSE(shape.conflict());
-  EXPECT_TRUE(shape.is_separate(0, {}));
-  EXPECT_FALSE(shape.is_separate(1, {}));
+  EXPECT_TRUE(shape.is_separate(s.start(), 0, {}));
+  EXPECT_FALSE(shape.is_separate(s.start(), 1, {}));
 
   s.plan.accesses[0].scanned = true;
   s.access(Mode::Read, 0, i, {i});
@@ -284,9 +284,9 @@ TEST(RandomNests, AgreeWithAWalkOverEveryIteration) {
     ASSERT_TRUE((written - footprint.written() - footprint.maybe_written()).empty());
     ASSERT_TRUE((read - footprint.needed()).empty());
     ASSERT_FALSE(shape.conflict() && !outer_meet);
-    ASSERT_FALSE(shape.is_separate(0, {}) && inner_meet);
+    ASSERT_FALSE(shape.is_separate(nest.sketch.start(), 0, {}) && inner_meet);
     separate += int(!inner_meet);
-    proved += int(shape.is_separate(0, {}));
+    proved += int(shape.is_separate(nest.sketch.start(), 0, {}));
     conflicting += int(outer_meet);
     shown += int(shape.conflict().has_value());
   }

@@ -33,7 +33,11 @@ Interval Interval::divided(std::int64_t factor) const {
   return {ceil_divide(low, factor), floor_divide(high, factor)};
 }
 
-Form Form::variable(int index) { return Form().add(index, 1); }
+Form Form::variable(int index) {
+  Form form;
+  form.terms_[form.size_++] = {index, 1};
+  return form;
+}
 
 std::int64_t Form::coefficient(int variable) const {
   for (const Term& term : terms()) {
@@ -121,7 +125,8 @@ Wide System::maximum(Form form, int& budget) const {
 }
 
 Interval System::range(const Form& form) const {
-  if (constraints.empty()) return box(form);
+  const auto bears = [&](const Constraint& each) { return form.coefficient(each.form.terms().back().variable) != 0; };
+  if (std::ranges::none_of(constraints, bears)) return box(form);
   int up = 200, down = 200;
   return box(form) & Interval{-maximum(form * -1, down), maximum(form, up)};
 }

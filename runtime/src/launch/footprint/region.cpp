@@ -109,8 +109,7 @@ Lineariser::Lineariser(Evaluator& values, Premises& premises, Interval slice)
     : values_(values), premises_(premises), slice_(slice) {}
 
 std::vector<Region> Lineariser::where(Id guard, const std::vector<Id>& counters) {
-  steps_left_ = 20000;
-  splits_left_ = 16;
+  renew_budget();
   constexpr std::size_t usual_variables = 4;
   Region all;
   all.origins.reserve(usual_variables);
@@ -131,7 +130,13 @@ std::vector<Region> Lineariser::where(Id guard, const std::vector<Id>& counters)
   return regions;
 }
 
+void Lineariser::renew_budget() {
+  steps_left_ = 20000;
+  splits_left_ = 16;
+}
+
 Form Lineariser::offset(Region& region, Id id) {
+  renew_budget();
   if (plan::size_of(node(id).type) < 8) return value(region, id);
   Form form = residue(region, id);
   if (fit(form, region.system.range(form), Scalar::I64)) return form;

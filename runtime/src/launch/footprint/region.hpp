@@ -65,6 +65,7 @@ class Lineariser {
   Form opaque(Region& region, plan::Id id, Interval range = {});
   Interval range(Region& region, plan::Id id) { return region.system.range(value(region, id)); }
 
+  void renew_budget();
   const plan::Value& node(plan::Id id) const { return values_.plan.values[id]; }
 
   Evaluator& values_;

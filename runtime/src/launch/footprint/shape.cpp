@@ -14,28 +14,35 @@ constexpr Interval narrow_range{-(Wide(1) << 31) + (1 << 24), (Wide(1) << 31) - 
 Shape::Shape(Evaluator& values, Interval slice)
     : plan_(values.plan), reaches_(plan_.buffers.size()), separate_(plan_.separations.size()) {
   Lineariser lineariser(values, premises_, slice);
-  for (const Access& access : plan_.accesses) add_access(values, lineariser, access);
+  std::vector<Region> regions;
+  const Access* last = nullptr;
+  for (const Access& access : plan_.accesses) {
+    if (last == nullptr || last->guard != access.guard || last->counters != access.counters) {
+      regions = lineariser.where(access.guard, access.counters);
+    }
+    for (const Region& region : regions) add_piece(values, lineariser, {.access = &access, .region = region});
+    last = &access;
+  }
   for (int buffer = 0; buffer < int(reaches_.size()); ++buffer) {
     if (plan_.buffers[buffer].parent < 0) find_footprint(buffer);
     if (!conflict_ && has_conflict(buffer)) conflict_ = buffer;
   }
 }
 
-void Shape::add_access(Evaluator& values, Lineariser& lineariser, const Access& access) {
-  Reach& reach = reaches_[access.buffer];
-  const Id size = plan_.buffers[access.buffer].size;
-  for (Region& region : lineariser.where(access.guard, access.counters)) {
-    Piece piece{.access = &access, .region = std::move(region)};
-    for (const Access* row = &access; row->parent_access >= 0; row = &plan_.accesses[row->parent_access]) {
-      piece.slots.insert(piece.slots.begin(), lineariser.offset(piece.region, row->slot));
-    }
-    piece.offset = lineariser.offset(piece.region, access.offset);
-    piece.starts = piece.region.system.range(piece.offset);
-    if (size != plan::none) clip(piece, std::int64_t(premises_.use(values, size)));
-    if (piece.region.system.empty || piece.starts.empty()) continue;
-    reach.writes |= piece.writes();
-    reach.pieces.push_back(std::move(piece));
+void Shape::add_piece(Evaluator& values, Lineariser& lineariser, Piece piece) {
+  const Access& access = *piece.access;
+  for (const Access* row = &access; row->parent_access >= 0; row = &plan_.accesses[row->parent_access]) {
+    piece.slots.insert(piece.slots.begin(), lineariser.offset(piece.region, row->slot));
   }
+  piece.offset = lineariser.offset(piece.region, access.offset);
+  piece.region.shared = {};
+  piece.starts = piece.region.system.range(piece.offset);
+  const Id size = plan_.buffers[access.buffer].size;
+  if (size != plan::none) clip(piece, std::int64_t(premises_.use(values, size)));
+  if (piece.region.system.empty || piece.starts.empty()) return;
+  Reach& reach = reaches_[access.buffer];
+  reach.writes |= piece.writes();
+  reach.pieces.push_back(std::move(piece));
 }
 
 void Shape::clip(Piece& piece, std::int64_t size) {
@@ -71,6 +78,20 @@ void Shape::find_footprint(int buffer) {
   constexpr std::int64_t under_a_page = 4095;
   const bool may_fault = !in_doubt.empty() && !(in_doubt - reached.closed(under_a_page)).empty();
   reach.footprint = memory::Footprint(read, std::move(written), maybe_written, may_fault);
+}
+
+void Shape::inherit_footprints(const Shape& earlier) {
+  const auto are_equal = [](const memory::ByteSet& a, const memory::ByteSet& b) {
+    return a.hull() == b.hull() && a.size() == b.size() && (a.size() == a.hull().size() || (a - b).empty());
+  };
+  for (std::size_t buffer = 0; buffer < reaches_.size(); ++buffer) {
+    memory::Footprint& own = reaches_[buffer].footprint;
+    const memory::Footprint& old = earlier.reaches_[buffer].footprint;
+    if (own.may_fault() == old.may_fault() && are_equal(own.needed(), old.needed()) &&
+        are_equal(own.written(), old.written()) && are_equal(own.maybe_written(), old.maybe_written())) {
+      own = old;
+    }
+  }
 }
 
 bool Shape::has_conflict(int buffer) const {
@@ -128,11 +149,11 @@ bool Shape::is_separate(const plan::Separation& separation, const std::vector<bo
   return true;
 }
 
-bool Shape::is_separate(int separation, std::span<const Alias> aliases) {
+bool Shape::is_separate(Evaluator& values, int separation, std::span<const Alias> aliases) {
   std::optional<bool>& within_buffers = separate_[separation];
   if (within_buffers && (aliases.empty() || !*within_buffers)) return *within_buffers;
   const plan::Separation& claim = plan_.separations[separation];
-  const std::vector<bool> same = determined_by(plan_, claim.same);
+  const std::vector<bool>& same = values.same_in(separation);
   const auto holds = [&](const Alias& alias) { return is_separate(claim, same, alias); };
   if (!within_buffers) {
     bool all = true;

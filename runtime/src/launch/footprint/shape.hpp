@@ -29,6 +29,8 @@ class Shape {
   /// `slice` limits the parallel loop's counter.
   explicit Shape(Evaluator& values, Interval slice = {});
 
+  /// Takes over those that are equal, which the memory layer then knows to be in place.
+  void inherit_footprints(const Shape& earlier);
   bool fits(Evaluator& values) const { return premises_.hold(values); }
   const Reach& operator[](int buffer) const { return reaches_[buffer]; }
 
@@ -40,14 +42,14 @@ class Shape {
   bool is_narrow(Evaluator& values);
   bool never_fails(Evaluator& values);
   /// Whether a separation holds within each buffer and across these aliases.
-  bool is_separate(int separation, std::span<const Alias> aliases);
+  bool is_separate(Evaluator& values, int separation, std::span<const Alias> aliases);
   /// Whether a write through one of the two may meet any access through the other.
   bool may_meet(const Alias& alias) const;
   /// Whether the kernels give the serial answer in spite of the alias.
   bool is_harmless(const Alias& alias) const;
 
  private:
-  void add_access(Evaluator& values, Lineariser& lineariser, const plan::Access& access);
+  void add_piece(Evaluator& values, Lineariser& lineariser, Piece piece);
   void clip(Piece& piece, std::int64_t size);
   void find_footprint(int buffer);
   bool has_conflict(int buffer) const;

@@ -38,14 +38,16 @@ Space space_of(const plan::Plan& plan, const plan::Variant& variant) {
 }
 
 /// Different settings may come to the same kernels with the same grids and arguments.
-std::vector<std::uint64_t> numbers_of(const Dispatch& dispatch) {
+using Key = std::pair<const Build*, std::vector<std::uint64_t>>;
+
+Key key_of(const Launch& launch) {
   std::vector<std::uint64_t> numbers;
-  for (const Call& call : dispatch.calls) {
+  for (const Call& call : launch.dispatch.calls) {
     for (const auto& counts : {call.grid.groups, call.grid.threads})
       numbers.insert(numbers.end(), counts.begin(), counts.end());
     for (const device::Argument& argument : call.arguments) numbers.push_back(argument.bits);
   }
-  return numbers;
+  return {launch.dispatch.build, numbers};
 }
 
 std::string describe(const Choice& choice) {
@@ -91,7 +93,8 @@ class Tuner {
     if (untuned_seconds != unusable) search();
     // A winner must stand out from the noise, both now and when the two are timed again.
     constexpr double margin = 0.97;
-    bool wins = best_launch_ != nullptr && best_seconds_ < margin * untuned_seconds;
+    bool wins =
+        best_launch_ != nullptr && key_of(*best_launch_) != key_of(usual_) && best_seconds_ < margin * untuned_seconds;
     wins = wins && measure(*best_launch_, best_) < margin * measure(usual_, untuned);
     const Choice& winner = wins ? best_ : untuned;
     store_choice(usual_.site, usual_.library, usual_.work, winner);
@@ -157,7 +160,7 @@ class Tuner {
     preparer_.values.forget();
     const std::shared_ptr<Launch> launch = preparer_.prepare(usual_.library, {Request::Purpose::Trial, &choice});
     if (launch->refusal) return unusable;
-    const auto [known, is_new] = tried_.try_emplace({launch->dispatch.build, numbers_of(launch->dispatch)}, unusable);
+    const auto [known, is_new] = tried_.try_emplace(key_of(*launch), unusable);
     if (!is_new) return known->second;
     known->second = measure(*launch, choice);
     if (known->second < best_seconds_)
@@ -217,7 +220,7 @@ class Tuner {
   const Clock::time_point started_ = Clock::now();
   const Snapshot before_;
   std::optional<Snapshot> reference_;
-  std::map<std::pair<const Build*, std::vector<std::uint64_t>>, double> tried_;
+  std::map<Key, double> tried_;
   Choice best_;
   std::shared_ptr<Launch> best_launch_;
   double best_seconds_ = unusable;

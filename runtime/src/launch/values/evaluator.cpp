@@ -6,7 +6,7 @@ using plan::Id;
 using plan::Op;
 
 Evaluator::Evaluator(const plan::Plan& loop_plan, const std::vector<Role>& value_roles)
-    : plan(loop_plan), roles(value_roles), slots_(loop_plan.values.size()) {
+    : plan(loop_plan), roles(value_roles), slots_(loop_plan.values.size()), same_(loop_plan.separations.size()) {
   for (std::size_t id = 0; id < slots_.size(); ++id) {
     if (plan.values[id].op == Op::Literal) slots_[id] = {plan.values[id].bits, ~std::uint64_t(0)};
   }
@@ -17,6 +17,11 @@ void Evaluator::start(Roots roots) {
   oracle = nullptr;
   inputs.clear();
   forget();
+}
+
+const std::vector<bool>& Evaluator::same_in(int separation) {
+  if (same_[separation].empty()) same_[separation] = determined_by(plan, plan.separations[separation].same);
+  return same_[separation];
 }
 
 std::uint64_t Evaluator::compute(Id id) {

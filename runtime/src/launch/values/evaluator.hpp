@@ -39,6 +39,9 @@ class Evaluator {
   /// True for `none`.
   bool holds(plan::Id condition) { return condition == plan::none || bits(condition) != 0; }
 
+  /// See `determined_by`.
+  const std::vector<bool>& same_in(int separation);
+
   const plan::Plan& plan;
   const std::vector<Role>& roles;
   Inputs inputs;             // all that was read since `start`
@@ -53,6 +56,7 @@ class Evaluator {
   std::uint64_t evaluate(plan::Id id);
 
   std::vector<Slot> slots_;
+  std::vector<std::vector<bool>> same_;  // by separation, once asked for
   std::uint64_t epoch_ = 1;
   Roots roots_ = nullptr;
 };
