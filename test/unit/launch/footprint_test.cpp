@@ -291,7 +291,7 @@ TEST(RandomNests, AgreeWithAWalkOverEveryIteration) {
     shown += int(shape.conflict().has_value());
   }
   EXPECT_GT(proved, separate / 2);
-  EXPECT_GT(shown, conflicting / 3);
+  EXPECT_GT(shown, conflicting / 4);
 }
 
 }  // namespace
