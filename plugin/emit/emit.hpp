@@ -11,7 +11,8 @@ namespace loft::emit {
 struct Style {
   int indent = 2;
   bool openmp = true;
-  bool comments = true;  // each loop's source line and schedule
+  bool comments = true;       // each loop's source line and schedule
+  bool fixing_macros = true;  // only the runtime has a use for them
   int fortran_line_length = 132;
   int fortran_lower_bound = 1;
 };

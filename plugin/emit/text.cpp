@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <limits>
 
 namespace loft::emit {
 namespace {
@@ -31,6 +32,19 @@ void Writer::line(std::string_view text) {
   if (!text.empty() && (text[0] != '#' || text.starts_with("#pragma"))) text_.append(margin(), ' ');
   text_ += text;
   text_ += '\n';
+}
+
+void Writer::code(std::string_view text, std::string_view tail) {
+  const std::size_t room = std::max(line_limit - std::min<std::size_t>(margin() + 4, line_limit), line_limit / 2);
+  std::string start;
+  while (text.size() > room) {
+    const std::size_t space = break_before(text, room);
+    if (space == std::string_view::npos) break;
+    line(start.append(text.substr(0, space)));
+    text.remove_prefix(space + 1);
+    start = "    ";
+  }
+  line(start.append(text).append(tail));
 }
 
 void Writer::lines(std::string_view text) {
@@ -95,6 +109,25 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     text.remove_prefix(std::min(end + 1, text.size()));
   }
   return parts;
+}
+
+std::size_t break_before(std::string_view text, std::size_t limit) {
+  std::size_t best = std::string_view::npos;
+  int depth = 0, best_cost = 0;
+  for (std::size_t at = 1; at <= limit && at + 2 < text.size(); ++at) {
+    const char before = text[at - 1];
+    depth +=
+        int(before == '(' || before == '[' || before == '{') - int(before == ')' || before == ']' || before == '}');
+    if (text[at] != ' ') continue;
+    const int looseness = before == ',' || before == ';'                                       ? 0
+                          : std::string_view("+-|&?:.").find(before) != std::string_view::npos ? 1
+                                                                                               : 2;
+    const int cost = at < limit / 8 ? std::numeric_limits<int>::max() : 3 * depth + looseness;
+    if (best != std::string_view::npos && cost > best_cost) continue;
+    best = at;
+    best_cost = cost;
+  }
+  return best;
 }
 
 bool is_among(std::string_view word, std::string_view words) {

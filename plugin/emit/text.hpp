@@ -11,12 +11,16 @@
 
 namespace loft::emit {
 
+constexpr std::size_t line_limit = 120;
+
 class Writer {
  public:
   explicit Writer(int indent) : step_(indent) {}
 
   /// A line that begins with `#` stays at the margin, unless it is a pragma.
   void line(std::string_view text);
+  /// Code without strings or comments, continued on further lines if it is long. `tail` is added as it is.
+  void code(std::string_view text, std::string_view tail = "");
   /// Several lines, written with two spaces a level.
   void lines(std::string_view text);
   /// An empty line, unless one was just written or nothing was.
@@ -41,6 +45,8 @@ class Writer {
 std::string fill(std::string_view pattern, std::initializer_list<std::pair<char, std::string>> values);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 std::vector<std::string_view> split(std::string_view text, char separator);
+/// The best space at which to break a line that must end by `limit`: late, and within few brackets. Or `npos`.
+std::size_t break_before(std::string_view text, std::size_t limit);
 /// Whether `word` is among the space-separated `words`.
 bool is_among(std::string_view word, std::string_view words);
 /// The shortest decimal that reads back as this finite value, with a point or an exponent.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emit/types.hpp"
 #include "ir/build.hpp"
 
 namespace loft::emit {
@@ -43,6 +44,10 @@ Usage::Usage(const Block& body) : assigned(assigned_in(body)) {
     arrays[node->array].vectors |= node->type.lanes > 1;
   });
   for_each_stmt(body, [&](const Stmt& stmt) {
+    const Var declared = stmt.as<Declare>() ? stmt.as<Declare>()->var
+                         : stmt.as<For>()   ? stmt.as<For>()->counter
+                                            : nullptr;
+    if (declared && !declared->temporary) users_names.insert(declared->name);
     if (const auto* store = stmt.as<Store>()) {
       arrays[store->array].written = true;
       arrays[store->array].vectors |= store->value->type.lanes > 1;
@@ -57,7 +62,9 @@ Usage::Usage(const Block& body) : assigned(assigned_in(body)) {
   for (auto& [array, use] : arrays) {
     if (!use.written || array->space == Space::Private) continue;
     for (auto& [other, other_use] : arrays) {
-      if (other != array && share_memory(*array, *other)) use.aliased = other_use.aliased = true;
+      if (other == array || !share_memory(*array, *other)) continue;
+      use.aliased = other_use.aliased = true;
+      if (array->space != Space::Results && array->element != other->element) use.punned = other_use.punned = true;
     }
   }
 }
@@ -65,6 +72,18 @@ Usage::Usage(const Block& body) : assigned(assigned_in(body)) {
 ArrayUse Usage::of(const ArrayRef& array) const {
   const auto found = arrays.find(array);
   return found == arrays.end() ? ArrayUse{} : found->second;
+}
+
+std::string Usage::hint_for(const Variable& var) const {
+  return var.temporary && users_names.contains(var.name) ? var.name + "_0" : var.name;
+}
+
+std::string Usage::hint_for(const Array& array) const {
+  const bool one_of_several = std::ranges::any_of(arrays, [&](const auto& entry) {
+    return entry.first->name == array.name && entry.first->element != array.element &&
+           share_memory(*entry.first, array);
+  });
+  return one_of_several ? array.name + "_" + short_name(array.element) : array.name;
 }
 
 std::optional<std::vector<Reduction>> reductions_in(const For& loop) {

@@ -14,14 +14,19 @@ struct ArrayUse {
   bool read = false, written = false, atomic = false;
   bool vectors = false;  // some access covers several elements
   bool aliased = false;  // another array views the same memory, and one of them is written
+  bool punned = false;   // and it may be the same bytes, as another type
 };
 
 struct Usage {
   explicit Usage(const ir::Block& body);
   ArrayUse of(const ir::ArrayRef& array) const;
+  /// What to call it. A temporary leaves a name to the user's variable, and views of one buffer add their types.
+  std::string hint_for(const ir::Variable& var) const;
+  std::string hint_for(const ir::Array& array) const;
 
   std::unordered_map<ir::ArrayRef, ArrayUse> arrays;
   ir::VarSet assigned;
+  std::unordered_set<std::string> users_names;
   bool barriers = false, device_barriers = false;
 };
 

@@ -47,10 +47,12 @@ bool is_bitwise(Op op) { return op >= Op::BitAnd && op <= Op::BitXor; }
 bool is_shift(Op op) { return op == Op::Shl || op == Op::Shr; }
 bool is_small(Type type) { return type.lanes == 1 && size_of(type.scalar) < 4; }
 Scalar promoted(Scalar type) { return size_of(type) < 4 ? Scalar::I32 : type; }
-bool computes_in(Scalar type, const Code& code) { return promoted(code.held) == promoted(type); }
+bool computes_in(const Unit& unit, Scalar type, const Code& code) {
+  return unit.actual(promoted(code.held)) == unit.actual(promoted(type));
+}
 
 Code widened(Unit& unit, Scalar type, const Code& code) {
-  return computes_in(type, code) ? code : cast_to(unit, type, code);
+  return computes_in(unit, type, code) ? code : cast_to(unit, type, code);
 }
 
 /// Beyond what the grammar needs, brackets go where compilers warn of their absence.
@@ -64,6 +66,14 @@ std::string operand_text(const Code& operand, Op op, bool left) {
   if (is_bitwise(op) || is_shift(op)) return operand.at(Precedence::Unary);
   if (op == Op::Or) return operand.at(Precedence::BitOr);
   return operand.at(Precedence(int(own) + 1));
+}
+
+/// `operand` without a conversion to an unsigned type, which C makes by itself beside another operand of that type.
+const Expr& left_to_convert(Op op, const Expr& operand) {
+  const Scalar type = operand->type.scalar;
+  if (op > Op::Mul || operand->op != Op::Cast || (type != Scalar::U32 && type != Scalar::U64)) return operand;
+  const Scalar from = operand->operands[0]->type.scalar;
+  return is_integer(from) && size_of(from) <= size_of(type) ? operand->operands[0] : operand;
 }
 
 Code right_operand(Unit& unit, Op op, const Expr& operand) {
@@ -90,7 +100,7 @@ Code arithmetic_code(Unit& unit, const Node& node) {
   const Scalar type = node.type.scalar;
   const Op op = node.op;
   Code left = code_of(unit, node.operands[0]);
-  const Code right = right_operand(unit, op, node.operands[1]);
+  const Code right = right_operand(unit, op, left_to_convert(op, node.operands[1]));
   // Two promoted 16-bit values can overflow an int, and compilers warn of shifting a negative literal.
   const bool negative_shift = op == Op::Shl && is_signed(type) && as_integer(node.operands[0]).value_or(0) < 0;
   const bool as_unsigned = negative_shift || (op == Op::Mul && node.type == Type(Scalar::U16));
@@ -101,7 +111,7 @@ Code arithmetic_code(Unit& unit, const Node& node) {
     left = cast_to(unit, unsigned_like(promoted(type)), left);
   } else if (type == Scalar::Index && is_tile_size(node)) {
     held = Scalar::I32;
-  } else if (is_shift(op) || !computes_in(type, right)) {
+  } else if (is_shift(op) || !computes_in(unit, type, right)) {
     left = widened(unit, type, left);
   }
   const Code code{operand_text(left, op, true) + " " + symbol_of(op) + " " + operand_text(right, op, false),
@@ -112,7 +122,7 @@ Code arithmetic_code(Unit& unit, const Node& node) {
 /// Makes C compare or choose between two operands in a type that holds both values.
 void agree(Unit& unit, Scalar type, Code& left, const Code& right) {
   const bool same_sign = is_signed(promoted(left.held)) == is_signed(promoted(right.held));
-  if (!same_sign && !computes_in(type, right)) left = widened(unit, type, left);
+  if (!same_sign && !computes_in(unit, type, right)) left = widened(unit, type, left);
 }
 
 Code test_code(Unit& unit, const Node& node) {
@@ -131,13 +141,13 @@ Code select_code(Unit& unit, const Node& node) {
   const Code condition = code_of(unit, node.operands[0]);
   Code then = code_of(unit, node.operands[1]);
   const Code otherwise = code_of(unit, node.operands[2]);
-  if (!computes_in(type, otherwise) && promoted(then.held) != promoted(otherwise.held)) {
+  if (!computes_in(unit, type, otherwise) && promoted(then.held) != promoted(otherwise.held)) {
     then = widened(unit, type, then);
   }
   const bool bitwise = condition.precedence >= Precedence::BitOr && condition.precedence <= Precedence::BitAnd;
   return {condition.at(bitwise ? Precedence::Unary : Precedence::Or) + " ? " + then.at(Precedence::Or) + " : " +
               otherwise.text,
-          Precedence::Conditional, promoted(computes_in(type, otherwise) ? type : then.held)};
+          Precedence::Conditional, promoted(computes_in(unit, type, otherwise) ? type : then.held)};
 }
 
 Code unary_code(Unit& unit, const Node& node) {
@@ -159,7 +169,7 @@ Code cast_code(Unit& unit, const Node& node) {
   if (to == Scalar::Bool) return code_of(unit, operation(Op::Ne, to, {operand, integer(from, 0)}));
   const Code code = code_of(unit, operand);
   if (from == Scalar::Bool && to != Scalar::I32) return cast_to(unit, to, code);
-  return keeps_value(from, to) || (code.held == to && size_of(to) >= 4) ? code : cast_to(unit, to, code);
+  return keeps_value(from, to) || (size_of(to) >= 4 && computes_in(unit, to, code)) ? code : cast_to(unit, to, code);
 }
 
 Code call_code(Unit& unit, const Node& node) {
@@ -221,7 +231,7 @@ Code code_of(Unit& unit, const Expr& expr) {
 Code exact_code_of(Unit& unit, const Expr& expr) {
   const Code code = code_of(unit, expr);
   const Scalar type = expr->type.scalar;
-  return expr->type.lanes > 1 || code.held == type ? code : cast_to(unit, type, code);
+  return expr->type.lanes > 1 || unit.actual(code.held) == unit.actual(type) ? code : cast_to(unit, type, code);
 }
 
 std::string element_of(Unit& unit, const ArrayRef& array, const Expr& index) {

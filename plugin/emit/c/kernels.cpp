@@ -11,8 +11,6 @@ using plan::Target;
 
 namespace {
 
-constexpr std::size_t line_limit = 120;
-
 /// `head(parameters)tail`, on one line if it fits, and otherwise with a line for each parameter.
 void print_list(Writer& out, const std::string& head, const std::vector<std::string>& items, const std::string& tail) {
   const std::string whole = head + "(" + join(items) + ")" + tail;
@@ -28,7 +26,7 @@ void print_list(Writer& out, const std::string& head, const std::vector<std::str
 std::string element_type(Unit& unit, const Array& array, const ArrayUse& use) {
   const Scalar element = storage_of(array.element);
   std::string type = unit.type(element);
-  if (!use.aliased || size_of(element) == 1) return type;
+  if (!use.punned || size_of(element) == 1) return type;
   std::string name = "loft_aliased_" + short_name(element);
   unit.define(name, "typedef " + type + " __attribute__((may_alias)) " + name + ";");
   return name;
@@ -82,7 +80,7 @@ void print_kernel(Unit& unit, Writer& out, const Kernel& kernel, const Signature
                   const std::string& restricted) {
   const Names::Scope scope(unit.names);
   const Usage usage(kernel.body);
-  for (const ArrayRef& array : signature.arrays) unit.names.bind(array.get(), array->name);
+  for (const ArrayRef& array : signature.arrays) unit.names.bind(array.get(), usage.hint_for(*array));
   for (const Var& value : signature.values) unit.names.bind(value.get(), value->name);
 
   std::vector<std::string> parameters, views;
@@ -103,7 +101,7 @@ void print_kernel(Unit& unit, Writer& out, const Kernel& kernel, const Signature
   std::vector<Fixable> fixable;
   for (const Var& value : signature.values) {
     parameters.push_back(unit.type(storage_of(value->type.scalar)) + " " + unit.names.of(value.get(), value->name));
-    if (std::string macro = fixing_macro(signature, value); !macro.empty())
+    if (std::string macro = fixing_macro(signature, value); unit.style.fixing_macros && !macro.empty())
       fixable.push_back({value, std::move(macro)});
   }
   if (parameters.empty() && !unit.is(Target::Cuda)) parameters.emplace_back("void");
@@ -131,7 +129,7 @@ void print_function(Unit& unit, Writer& out, const Function& function) {
   print_list(out, std::string(unit.dialect.function) + unit.type(function.result->type) + " " + name, parameters, " {");
   out.indent();
   print_body(unit, out, function.body, Usage(function.body));
-  out.line("return " + text_of(unit, function.result) + ";");
+  out.code("return " + text_of(unit, function.result) + ";");
   out.close("}");
 }
 

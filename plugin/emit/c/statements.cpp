@@ -37,6 +37,11 @@ class Printer {
     out_.line("#endif");
   }
 
+  void open(const std::string& head, const std::string& note = "") {
+    out_.code(head, unit_.style.comments && !note.empty() ? "  // " + note : "");
+    out_.indent();
+  }
+
   void nested(const Block& block) {
     const Names::Scope scope(unit_.names);
     print(block);
@@ -45,8 +50,8 @@ class Printer {
   void print(const Declare& declare) {
     const std::string value = declare.value ? " = " + text(declare.value) : "";
     const bool constant = declare.value && !usage_.assigned.contains(declare.var);
-    out_.line((constant ? "const " : "") + unit_.type(declare.var->type) + " " +
-              unit_.names.bind(declare.var.get(), declare.var->name) + value + ";");
+    out_.code((constant ? "const " : "") + unit_.type(declare.var->type) + " " +
+              unit_.names.bind(declare.var.get(), usage_.hint_for(*declare.var)) + value + ";");
   }
 
   void print(const DeclareArray& declare) {
@@ -61,40 +66,40 @@ class Printer {
   }
 
   void print(const Assign& assign) {
-    out_.line(assignment(unit_, name_of(assign.var), ref(assign.var), assign.value) + ";");
+    out_.code(assignment(unit_, name_of(assign.var), ref(assign.var), assign.value) + ";");
   }
 
   void print(const Store& store) {
-    if (store.value->type.lanes > 1) return out_.line(vector_store(unit_, store) + ";");
+    if (store.value->type.lanes > 1) return out_.code(vector_store(unit_, store) + ";");
     const std::string target = element_of(unit_, store.array, store.index);
     // C++20 deprecates compound assignment to what is volatile, as scratch may be.
     if (store.array->space == Space::Scratch && usage_.device_barriers) {
-      return out_.line(target + " = " + text(store.value) + ";");
+      return out_.code(target + " = " + text(store.value) + ";");
     }
-    out_.line(assignment(unit_, target, load(store.array, store.index), store.value) + ";");
+    out_.code(assignment(unit_, target, load(store.array, store.index), store.value) + ";");
   }
 
   void print(const Atomic& atomic) {
-    out_.line((atomic.previous ? name_of(atomic.previous) + " = " : "") + atomic_call(unit_, atomic) + ";");
+    out_.code((atomic.previous ? name_of(atomic.previous) + " = " : "") + atomic_call(unit_, atomic) + ";");
   }
 
   void print(const If& first) {
     if (first.otherwise.empty() && first.then.size() == 1 && first.then[0].as<Break>()) {
-      return out_.line("if (" + text(first.condition) + ") break;");
+      return out_.code("if (" + text(first.condition) + ") break;");
     }
     if (first.then.empty() && !first.otherwise.empty()) return print(If{negation(first.condition), first.otherwise});
     const If* branch = &first;
-    out_.open("if (" + text(branch->condition) + ") {");
+    open("if (" + text(branch->condition) + ") {");
     nested(branch->then);
     while (branch->otherwise.size() == 1 && branch->otherwise[0].as<If>()) {
       branch = branch->otherwise[0].as<If>();
       out_.outdent();
-      out_.open("} else if (" + text(branch->condition) + ") {");
+      open("} else if (" + text(branch->condition) + ") {");
       nested(branch->then);
     }
     if (!branch->otherwise.empty()) {
       out_.outdent();
-      out_.open("} else {");
+      open("} else {");
       nested(branch->otherwise);
     }
     out_.close("}");
@@ -135,9 +140,9 @@ class Printer {
     const std::string begin = text(loop.begin), end = code_of(unit_, loop.end).at(Precedence::Shift);
     const std::string counter = unit_.names.bind(loop.counter.get(), loop.counter->name);
     const std::string step = is_integer(loop.step, 1) ? "++" + counter : counter + " += " + text(loop.step);
-    const std::string note = unit_.style.comments ? note_on(loop) : "";
-    out_.open("for (" + unit_.type(loop.counter->type) + " " + counter + " = " + begin + "; " + counter + " < " + end +
-              "; " + step + ") {" + (note.empty() ? "" : "  // " + note));
+    open("for (" + unit_.type(loop.counter->type) + " " + counter + " = " + begin + "; " + counter + " < " + end +
+             "; " + step + ") {",
+         note_on(loop));
     if (directed && has_threads(loop)) fix_parameters_again(loop.body);
     print(loop.body);
     out_.close("}");
@@ -154,9 +159,8 @@ class Printer {
   void print(const While& loop) {
     const If* test = loop.body.empty() ? nullptr : loop.body[0].as<If>();
     const bool tests_first = test && test->otherwise.empty() && test->then.size() == 1 && test->then[0].as<Break>();
-    const std::string note =
-        unit_.style.comments && loop.at.line > 0 ? "  // line " + std::to_string(loop.at.line) : "";
-    out_.open((tests_first ? "while (" + text(negation(test->condition)) + ") {" : "for (;;) {") + note);
+    const std::string note = loop.at.line > 0 ? "line " + std::to_string(loop.at.line) : "";
+    open((tests_first ? "while (" + text(negation(test->condition)) + ") {" : "for (;;) {"), note);
     nested(tests_first ? Block(loop.body.begin() + 1, loop.body.end()) : loop.body);
     out_.close("}");
   }

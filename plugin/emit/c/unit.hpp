@@ -17,6 +17,10 @@ struct Unit {
       : dialect(dialect_of(target)), style(chosen), names(target), helpers(chosen.indent) {}
 
   bool is(plan::Target target) const { return dialect.target == target; }
+  /// In C, `Index` always has 64 bits.
+  ir::Scalar actual(ir::Scalar type) const {
+    return type == ir::Scalar::Index && is(plan::Target::C) ? ir::Scalar::I64 : type;
+  }
   /// Spells a type, and defines it if the target has not.
   std::string type(ir::Type type);
   /// `__global ` or the like, for a pointer into this array.

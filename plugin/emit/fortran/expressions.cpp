@@ -166,6 +166,21 @@ Code code_of(Unit& unit, const Expr& expr) {
   }
 }
 
+/// `a + (b - 1)` as `a + b` and -1.
+std::pair<Expr, std::int64_t> without_addend(const Expr& expr) {
+  if (expr->op != Op::Add && expr->op != Op::Sub) return {expr, 0};
+  const std::int64_t sign = expr->op == Op::Add ? 1 : -1;
+  const Expr &left = expr->operands[0], &right = expr->operands[1];
+  if (const auto value = as_integer(right)) {
+    return fits_default_kind(*value) ? std::pair(left, sign * *value) : std::pair(expr, std::int64_t{0});
+  }
+  const bool widens = right->op == Op::Cast && right->operands[0]->type == Scalar::I32;
+  const auto [base, addend] = without_addend(widens ? right->operands[0] : right);
+  if (addend == 0) return {expr, 0};
+  return {operation(expr->op, expr->type, {left, widens ? operation(Op::Cast, right->type, {base}) : base}),
+          sign * addend};
+}
+
 }  // namespace
 
 std::string text_of(Unit& unit, const Expr& expr) { return code_of(unit, expr).text; }
@@ -175,20 +190,14 @@ std::string exact_text_of(Unit& unit, const Expr& expr) { return exact_code_of(u
 std::string literal_text(Scalar type, std::uint64_t bits, bool exact) { return literal_code(type, bits, exact).text; }
 
 std::string offset_text_of(Unit& unit, const Expr& expr, std::int64_t offset) {
-  const Scalar type = expr->type.scalar;
   if (const auto value = as_integer(expr)) return literal_text(Scalar::I64, std::uint64_t(*value) + offset, false);
-  const bool sum = expr->op == Op::Add || expr->op == Op::Sub;
-  const auto addend = sum ? as_integer(expr->operands[1]) : std::nullopt;
-  if (addend && fits_default_kind(*addend)) {
-    return offset_text_of(unit, expr->operands[0], expr->op == Op::Add ? offset + *addend : offset - *addend);
-  }
-  if (offset == 0) return text_of(unit, expr);
-  const Code code = code_of(unit, expr);
-  // A narrower value is safe to move by one unless it is the greatest or least, which a counter never is.
-  const Expr& narrow = expr->op == Op::Cast ? expr->operands[0] : expr;
-  const bool widen = !code.exact && size_of(type) == 8 && size_of(narrow->type.scalar) == 4 &&
-                     (narrow->op != Op::Variable || std::abs(offset) > 1);
-  return code.at(Precedence::Sum) + (offset < 0 ? " - " : " + ") + literal_text(Scalar::I64, std::abs(offset), widen);
+  const auto [base, addend] = without_addend(expr);
+  const std::int64_t total = offset + addend;
+  if (total == 0) return text_of(unit, base);
+  const Code code = code_of(unit, base);
+  // A sum that the IR makes in 64 bits must not be made in 32.
+  const bool widen = !code.exact && std::abs(addend) > 0 && std::abs(total) > 1;
+  return code.at(Precedence::Sum) + (total < 0 ? " - " : " + ") + literal_text(Scalar::I64, std::abs(total), widen);
 }
 
 std::string element_of(Unit& unit, const ArrayRef& array, const Expr& index, int lanes) {

@@ -5,15 +5,6 @@
 #include "emit/text.hpp"
 
 namespace loft::emit::fortran {
-namespace {
-
-/// The last space before `limit`, preferring one after a comma in the second half of the line.
-std::size_t break_before(std::string_view text, std::size_t limit) {
-  const std::size_t comma = text.rfind(", ", limit - 1);
-  return comma != std::string_view::npos && comma > limit / 2 ? comma + 1 : text.rfind(' ', limit);
-}
-
-}  // namespace
 
 std::size_t Lines::margin() const { return std::min<std::size_t>(style_->indent * depth_, length() / 3); }
 
@@ -24,7 +15,7 @@ void Lines::wrap(std::string_view text, const Marks& marks) {
   while (margin() + start.size() + text.size() > length()) {
     const std::size_t limit = std::max<std::ptrdiff_t>(length() - margin() - start.size() - marks.end.size(), 1);
     const std::size_t space = break_before(text, limit);
-    const bool at_space = space != std::string_view::npos && space > 0;
+    const bool at_space = space != std::string_view::npos;
     const std::size_t taken = at_space ? space : limit;
     text_.append(margin(), ' ').append(start).append(text.substr(0, taken)).append(at_space ? marks.end : marks.cut);
     text_ += '\n';

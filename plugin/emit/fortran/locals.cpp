@@ -25,7 +25,8 @@ const std::string& Locals::take(const void* entity, const std::string& hint, std
 
 const std::string& Locals::declare(const ir::Var& var) {
   const int lanes = var->type.lanes;
-  return take(var.get(), var->name, type_of(var->type), lanes > 1 ? "(" + unit_.dimension(lanes) + ")" : "");
+  return take(var.get(), usage_.hint_for(*var), type_of(var->type),
+              lanes > 1 ? "(" + unit_.dimension(lanes) + ")" : "");
 }
 
 void Locals::declare(const ir::ArrayRef& array) {

@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "emit/fortran/unit.hpp"
+#include "emit/usage.hpp"
 
 namespace loft::emit::fortran {
 
 class Locals {
  public:
-  explicit Locals(Unit& unit) : unit_(unit) {}
+  Locals(Unit& unit, const ir::Block& body) : unit_(unit), usage_(body) {}
 
   const std::string& declare(const ir::Var& var);
   void declare(const ir::ArrayRef& array);
@@ -38,6 +39,7 @@ class Locals {
   const std::string& take(const void* entity, const std::string& hint, std::string type, std::string dimensions);
 
   Unit& unit_;
+  Usage usage_;
   std::vector<Slot> slots_;
   std::vector<std::size_t> live_, history_;
   std::map<std::string, std::vector<std::size_t>> free_;

@@ -18,7 +18,7 @@ using Declarations = std::vector<std::pair<std::string, std::string>>;
 
 void print_procedure(Unit& unit, Lines& out, const std::string& head, const Declarations& dummies, const Block& body,
                      const std::string& end) {
-  Locals locals(unit);
+  Locals locals(unit, body);
   Lines executable = out.sibling(1);
   print_body(unit, locals, executable, body);
   out.open((locals.needs_stack() ? "recursive " : "") + head);
@@ -32,8 +32,9 @@ void print_procedure(Unit& unit, Lines& out, const std::string& head, const Decl
 class KernelPrinter {
  public:
   KernelPrinter(Unit& unit, const Kernel& kernel, const Signature& signature)
-      : unit_(unit), scope_(unit.names), kernel_(kernel), signature_(signature) {
-    for (const ArrayRef& array : signature.arrays) dummies_.push_back(unit.names.bind(array.get(), array->name));
+      : unit_(unit), scope_(unit.names), kernel_(kernel), signature_(signature), usage_(kernel.body) {
+    for (const ArrayRef& array : signature.arrays)
+      dummies_.push_back(unit.names.bind(array.get(), usage_.hint_for(*array)));
     VarSet needed;
     for_each_node(kernel.body, [&](const Expr& node) { needed.insert(node->var); });
     for (const Shape& shape : kernel.shapes) {
@@ -48,10 +49,9 @@ class KernelPrinter {
   }
 
   void print_subroutine(Lines& out, const std::string& name, bool disjoint) {
-    const Usage usage(kernel_.body);
     Declarations declarations = values_;
     for (const ArrayRef& array : signature_.arrays) {
-      const ArrayUse use = usage.of(array);
+      const ArrayUse use = usage_.of(array);
       const Shape* shape = shape_of(array);
       const bool may_overlap = use.aliased || (array->space == Space::Global && !disjoint);
       declarations.emplace_back(type_of(array->element) + (use.written ? ", intent(inout)" : ", intent(in)") +
@@ -128,6 +128,7 @@ class KernelPrinter {
   Names::Scope scope_;
   const Kernel& kernel_;
   const Signature& signature_;
+  Usage usage_;
   std::vector<std::string> dummies_;
   Declarations values_;
 };

@@ -13,10 +13,10 @@ struct Part {
 };
 
 std::vector<Part> parts_of(const ir::Array& table, std::size_t room) {
-  constexpr std::size_t line_limit = 100;  // a line may end up half full
+  constexpr std::size_t lines_a_part = 80;  // a line may end up a third full
   std::vector<Part> parts(1);
   for (const std::uint64_t bits : table.values) {
-    if (parts.back().values.size() > line_limit * room) parts.emplace_back();
+    if (parts.back().values.size() > lines_a_part * room) parts.emplace_back();
     Part& part = parts.back();
     part.values += (part.count++ == 0 ? "" : ", ") + literal_text(table.element, bits, false);
   }

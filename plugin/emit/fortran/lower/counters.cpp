@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <limits>
 
 #include "emit/fortran/lower/passes.hpp"
+#include "emit/fortran/lower/ranges.hpp"
 #include "ir/build.hpp"
 #include "ir/walk.hpp"
 
@@ -12,7 +14,13 @@ namespace {
 
 /// Whether a loop over 64-bit unsigned values makes the same trips when they are read as signed. One that starts
 /// low and does not break would have to run for centuries to tell the difference.
-bool stays_below_sign_bit(const For& loop) { return as_integer(loop.begin).value_or(-1) >= 0 && !breaks(loop.body); }
+bool stays_below_sign_bit(const For& loop, const Ranges& ranges) {
+  const Polynomial begin = ranges.polynomial(loop.begin);
+  const bool made_of_signed_values = std::ranges::all_of(begin.terms(), [](const Polynomial::Term& term) {
+    return std::ranges::none_of(term.atoms, [](const Expr& atom) { return atom->type == Scalar::U64; });
+  });
+  return made_of_signed_values && ranges.never_negative(begin) && !breaks(loop.body);
+}
 
 void count_with(For& loop, Scalar type, const Expr& begin, const Expr& end, const Expr& origin) {
   const Var user = loop.counter;
@@ -27,11 +35,12 @@ void count_with(For& loop, Scalar type, const Expr& begin, const Expr& end, cons
 }  // namespace
 
 void lower_counters(Block& body) {
-  expand_each(body, [](Stmt& stmt, Block& out) {
+  const Ranges ranges(body);
+  expand_each(body, [&](Stmt& stmt, Block& out) {
     For* loop = stmt.as<For>();
     const Scalar type = loop ? loop->counter->type.scalar : Scalar::I32;
-    if (type == Scalar::U64 && !stays_below_sign_bit(*loop)) {
-      const Expr first = loop->begin->op == Op::Literal ? loop->begin : hold(out, loop->begin, "first");
+    if (type == Scalar::U64 && !stays_below_sign_bit(*loop, ranges)) {
+      const Expr first = loop->begin->operands.empty() ? loop->begin : hold(out, loop->begin, "first");
       const Expr span =
           minimum(maximum(loop->end, first) - first, integer(type, std::numeric_limits<std::int64_t>::max()));
       count_with(*loop, Scalar::I64, integer(type, 0), span, first);

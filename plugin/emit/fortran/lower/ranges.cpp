@@ -1,6 +1,7 @@
 #include "emit/fortran/lower/ranges.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "emit/types.hpp"
 #include "ir/build.hpp"
@@ -11,8 +12,8 @@ using namespace ir;
 
 namespace {
 
-constexpr int steps_for_one_proof = 200;
-constexpr std::size_t term_limit = 24;
+constexpr int steps_for_one_proof = 400;
+constexpr std::size_t term_limit = 24, remembered_proofs = 128;
 
 bool is_linear(const Node& node) {
   const Scalar type = node.type.scalar;
@@ -92,6 +93,7 @@ bool Ranges::never_negative(const Polynomial& value) const {
 bool Ranges::prove(const Polynomial& value) const {
   if (const auto constant = value.constant()) return *constant >= 0;
   if (--fuel_ < 0 || value.terms().size() > term_limit) return false;
+  if (std::ranges::count(proved_, value) > 0) return true;
   const Expr atom = deepest_atom(value);
   Polynomial slope, rest;
   for (Polynomial::Term term : value.terms()) {
@@ -104,7 +106,10 @@ bool Ranges::prove(const Polynomial& value) const {
   if (!rising && !prove(0 - slope)) return false;
   const Bounds bounds = bounds_of(atom, !rising);
   const auto holds_at = [&](const Polynomial& bound) { return prove(slope * bound + rest); };
-  return bounds.all ? std::ranges::all_of(bounds.each, holds_at) : std::ranges::any_of(bounds.each, holds_at);
+  const bool holds =
+      bounds.all ? std::ranges::all_of(bounds.each, holds_at) : std::ranges::any_of(bounds.each, holds_at);
+  if (holds && proved_.size() < remembered_proofs) proved_.push_back(value);
+  return holds;
 }
 
 Ranges::Bounds Ranges::bounds_of(const Expr& atom, bool upper) const {
@@ -119,19 +124,32 @@ Ranges::Bounds Ranges::bounds_of(const Expr& atom, bool upper) const {
     bounds = bounds_of_operation(*atom, upper);
   }
   const Scalar type = atom->type.scalar;
+  if (type == Scalar::I32 && upper && !bounds.all) bounds.each.emplace_back(std::numeric_limits<std::int32_t>::max());
   if (is_signed(type) || (upper && (bounds.all || size_of(type) > 2))) return bounds;
   if (bounds.all) bounds = {};
   bounds.each.emplace_back(upper ? (std::int64_t{1} << bits_of(type)) - 1 : 0);
   return bounds;
 }
 
+bool Ranges::counts_trips(const Node& select) const {
+  const Expr& test = select.operands[0];
+  return test->op == Op::Lt && is_host(test) && is_integer(test->operands[0]->type.scalar) &&
+         polynomial(select.operands[1]) == polynomial(test->operands[1]) - polynomial(test->operands[0]);
+}
+
 Ranges::Bounds Ranges::bounds_of_operation(const Node& node, bool upper) const {
   const auto operand = [&](int k) { return polynomial(node.operands[k]); };
   const auto natural = [&](int k) { return !is_signed(node.operands[k]->type.scalar) || prove(operand(k)); };
   switch (node.op) {
+    case Op::Cast: {
+      const bool narrows = node.type == Scalar::I32 && is_integer(node.operands[0]->type.scalar);
+      const bool fits =
+          narrows && natural(0) && (upper || prove(std::numeric_limits<std::int32_t>::max() - operand(0)));
+      return fits ? Bounds{{operand(0)}} : Bounds{};
+    }
     case Op::Min: return {{operand(0), operand(1)}, !upper};
     case Op::Max: return {{operand(0), operand(1)}, upper};
-    case Op::Select: return {{operand(1), operand(2)}, true};
+    case Op::Select: return {{!upper && counts_trips(node) ? 1 : operand(1), operand(2)}, true};
     case Op::Rem: return natural(0) && (!upper || natural(1)) ? Bounds{{upper ? operand(1) - 1 : 0}} : Bounds{};
     case Op::BitAnd: return natural(1) ? Bounds{{upper ? operand(1) : 0}} : Bounds{};
     case Op::Div:

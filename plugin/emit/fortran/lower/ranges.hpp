@@ -31,11 +31,14 @@ class Ranges {
   };
   bool prove(const Polynomial& value) const;
   Bounds bounds_of(const ir::Expr& atom, bool upper) const;
+  /// Whether it is the host's `begin < end ? end - begin : ...`.
+  bool counts_trips(const ir::Node& select) const;
   Bounds bounds_of_operation(const ir::Node& node, bool upper) const;
 
   ir::Substitution definitions_;
   std::unordered_map<ir::Var, Polynomial> polynomials_;  // of the definitions that are sums or products
   std::unordered_map<ir::Var, Loop> loops_;
+  mutable std::vector<Polynomial> proved_;
   mutable int fuel_ = 0;
 };
 

@@ -85,12 +85,22 @@ std::vector<Polynomial> strides_in(const Polynomial& index) {
 /// Fortran has no unsigned subscripts, and one that is in bounds needs none.
 Expr as_signed(const Expr& index) {
   const Scalar type = index->type.scalar;
-  if (is_signed(type)) return index;
-  if (type != Scalar::U64 || index->op < Op::Add || index->op > Op::Mul) {
-    return cast(size_of(type) < 4 ? Scalar::I32 : Scalar::I64, index);
-  }
-  return binary(index->op, cast(Scalar::I64, as_signed(index->operands[0])),
-                cast(Scalar::I64, as_signed(index->operands[1])));
+  if (size_of(type) < 8) return is_signed(type) ? index : cast(size_of(type) < 4 ? Scalar::I32 : Scalar::I64, index);
+  const auto part = [&](int k) { return cast(Scalar::I64, as_signed(index->operands[k])); };
+  if (index->op == Op::Cast && is_integer(index->operands[0]->type.scalar) &&
+      size_of(index->operands[0]->type.scalar) == 8)
+    return part(0);
+  return index->op >= Op::Add && index->op <= Op::Mul ? binary(index->op, part(0), part(1)) : cast(Scalar::I64, index);
+}
+
+/// One of several subscripts stays in 32 bits if the whole did, or if it is just a 32-bit value and a small offset.
+Scalar type_for(const Polynomial& subscript, const Expr& index) {
+  if (index->type == Scalar::I32) return Scalar::I32;
+  const bool narrow = std::ranges::all_of(subscript.terms(), [](const Term& term) {
+    if (term.atoms.empty()) return std::abs(term.coefficient) < 1024;
+    return term.coefficient == 1 && term.atoms.size() == 1 && term.atoms[0]->type == Scalar::I32;
+  });
+  return narrow && (subscript - subscript.constant_term()).terms().size() <= 1 ? Scalar::I32 : Scalar::I64;
 }
 
 class Recovery {
@@ -213,11 +223,10 @@ class Recovery {
     const Accessed& accessed = arrays_[places_.at(array)];
     if (accessed.leading.empty()) return undivided(*array, index);
     const auto access = std::ranges::find(accessed.accesses, index, &Access::index);
-    const Scalar type =
-        (index->op == Op::Cast ? index->operands[0] : index)->type == Scalar::I32 ? Scalar::I32 : Scalar::I64;
     std::vector<Expr> each;
     each.reserve(access->parts.size());
-    for (const Polynomial& part : access->parts) each.push_back(with_subscripts(part.to_expr(type)));
+    for (const Polynomial& part : access->parts)
+      each.push_back(with_subscripts(part.to_expr(type_for(part, index->op == Op::Cast ? index->operands[0] : index))));
     return subscripts(std::move(each));
   }
 
