@@ -26,7 +26,7 @@ std::int64_t mark(Block& block) {
     if (auto* loop = stmt.as<For>(); loop && loop->run == For::Run::Serial) {
       std::int64_t& asked = loop->hints.unroll;
       asked = std::min(asked, most_asked);
-      // A loop between macros is part of a schedule. PoCL 3 can miscompile it beside a barrier unless it is unrolled.
+      // A loop between macros is part of a schedule, and short.
       const bool fixed = is_fixed(loop->begin) && is_fixed(loop->end) && is_fixed(loop->step);
       const std::int64_t trips = literal_trips(*loop).value_or(fixed ? 1 : most_asked + 1);
       const bool worthwhile = trips <= most_trips && trips * inner <= most_weight && !breaks(loop->body);

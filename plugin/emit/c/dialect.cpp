@@ -53,7 +53,12 @@ constexpr Dialect opencl{
     .thread = "get_local_id($n)",
     .group = "get_group_id($n)",
     .groups = "get_num_groups($n)",
-    .group_barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
+    .group_barrier = "loft_barrier();",
+    .barrier_macro = R"(#ifdef POCL_DEVICE_ADDRESS_BITS  // PoCL takes a branch right after a barrier to be uniform
+#define loft_barrier() do { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); __asm__ volatile(""); } while (0)
+#else
+#define loft_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#endif)",
     .device_barrier = R"(#ifdef cl_nv_pragma_unroll  // NVIDIA's mem_fence reaches only the group
   asm volatile("membar.gl;" ::: "memory");
 #else

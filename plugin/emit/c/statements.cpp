@@ -169,7 +169,10 @@ class Printer {
 
   void print(const Barrier& barrier) {
     if (unit_.is(Target::C)) throw std::logic_error("emit: a CPU kernel has a barrier");
-    if (barrier.reach == Barrier::Reach::Group) return out_.line(unit_.dialect.group_barrier);
+    if (barrier.reach == Barrier::Reach::Group) {
+      if (!unit_.dialect.barrier_macro.empty()) unit_.define("loft_barrier", std::string(unit_.dialect.barrier_macro));
+      return out_.line(unit_.dialect.group_barrier);
+    }
     if (unit_.is(Target::Cuda)) return out_.lines(unit_.dialect.device_barrier.substr(2));
     out_.line(unit_.helper("void", "loft_device_fence", "void", unit_.dialect.device_barrier) + "();");
   }

@@ -115,8 +115,8 @@ class Scanner {
         return before;
       };
       const Expr first = group_index() * as_index(each);
-      work.push_back(count_up("tile", first, minimum(first + as_index(each), as_index(tiles_)), number(1),
-                              [&](const Expr& tile) { return run_tile(tile, known, carry_on); }));
+      append(work, at_least_once(count_up("tile", first, minimum(first + as_index(each), as_index(tiles_)), number(1),
+                                          [&](const Expr& tile) { return run_tile(tile, known, carry_on); })));
       if (known == stages_.size()) return results_.add_kernels(std::move(work), groups);
 
       Block store;

@@ -88,7 +88,11 @@ void give_names(std::vector<Variant>& variants, const Nest& nest) {
   std::unordered_map<std::string, int> seen;
   for (Variant& variant : variants) {
     if (const int count = ++seen[variant.name]; count > 1) variant.name += std::to_string(count);
-    for (Kernel& kernel : variant.kernels) kernel.name = nest.name + "_" + variant.name + kernel.name;
+    for (Kernel& kernel : variant.kernels) {
+      // Oclgrind charges a kernel for the shared memory of all whose names begin with its own.
+      if (kernel.name.empty() && variant.kernels.size() > 1) kernel.name = "_main";
+      kernel.name = nest.name + "_" + variant.name + kernel.name;
+    }
   }
 }
 

@@ -51,6 +51,13 @@ Block at_point(const Domain& domain, const std::vector<Expr>& steps, const Block
   return clone(block);
 }
 
+Block at_least_once(For loop) {
+  const Expr counter = ref(loop.counter);
+  loop.body.push_back(Assign{loop.counter, counter + loop.step, {}});
+  append_if(loop.body, at_most(loop.end, counter), {Break{}});
+  return {Declare{loop.counter, loop.begin}, While{std::move(loop.body), loop.hints, loop.at}};
+}
+
 Sweep::Sweep(Draft& draft, const Domain& domain, bool in_order, bool privatise)
     : draft_(draft), results_(draft, domain), body_(results_.track(in_order)) {
   if (privatise) bins_ = privatise_updates(draft, domain, body_);
@@ -75,7 +82,7 @@ void Sweep::add_kernels(const std::string& name, const Expr& items, const Expr& 
   if (!stays) append_if(loop.body, draft_.narrow(), {Break{}});
 
   Block body = bins_.start;
-  body.push_back(std::move(loop));
+  append(body, contains<Barrier>(loop.body) ? at_least_once(std::move(loop)) : Block{std::move(loop)});
   append(body, bins_.finish);
   Expr limit = wide(most_groups);
   if (stays) {

@@ -30,6 +30,9 @@ std::vector<ir::Expr> unravel(const Domain& domain, const std::vector<Digit>& di
 /// A copy of `body` at the point that lies these steps along the axes.
 ir::Block at_point(const Domain& domain, const std::vector<ir::Expr>& steps, const ir::Block& body);
 
+/// The loop with its test at the end. Use it around barriers: PoCL miscompiles those that it thinks may be skipped.
+ir::Block at_least_once(ir::For loop);
+
 class Sweep {
  public:
   /// See `Results::track` for `in_order`. Small arrays are privatised if `privatise`.
