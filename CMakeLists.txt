@@ -1,7 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
 project(Loft VERSION 0.1.0 DESCRIPTION "Runs annotated C++ loops on GPUs and CPU threads" LANGUAGES C CXX)
 
-if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # The enclosing project's flags are for its own code: -ffast-math or a sanitizer would break the translator.
+  set(CMAKE_CXX_FLAGS "")
+  set(CMAKE_UNITY_BUILD OFF)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_CXX_FLAGS -O2)
+  endif()
+elseif(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_STANDARD 20)
@@ -14,6 +21,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 # The build tree has the layout of an installation.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/runtime/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 
 option(LOFT_TESTS "Define the tests' targets, if GoogleTest is installed" ${PROJECT_IS_TOP_LEVEL})

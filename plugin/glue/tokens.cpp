@@ -54,18 +54,26 @@ void Tokens::add(const clang::Token& token) {
                      token.isExpandDisabled(), token.getIdentifierInfo()});
 }
 
+std::optional<std::size_t> Tokens::find_exactly(SourceLocation at) const {
+  // Most tokens are the library's, and those that are looked for come after them. So the index grows from the end.
+  while (!indices_.contains(at) && indexed_ < size()) {
+    const std::size_t index = size() - ++indexed_;
+    indices_.try_emplace(tokens_[index].at, index);
+  }
+  const auto found = indices_.find(at);
+  return found == indices_.end() ? std::nullopt : std::optional(found->second);
+}
+
 std::optional<std::size_t> Tokens::find(SourceLocation at) const {
-  indices_.reserve(size());
-  for (; indexed_ < size(); ++indexed_) indices_.try_emplace(tokens_[indexed_].at, indexed_);
+  if (at.isInvalid()) return std::nullopt;
   // The parser splits `>>` where it closes two lists of template arguments.
   const SourceManager& sources = preprocessor_.getSourceManager();
   if (at.isMacroID() && !sources.getImmediateExpansionRange(at).isTokenRange()) {
     at = sources.getImmediateExpansionRange(at).getBegin();
   }
-  if (const auto found = indices_.find(at); found != indices_.end()) return found->second;
-  const auto before = at.isValid() ? indices_.find(at.getLocWithOffset(-1)) : indices_.end();
-  if (before != indices_.end() && tokens_[before->second].is(tok::greatergreater)) return before->second;
-  return std::nullopt;
+  if (const auto found = find_exactly(at)) return found;
+  const auto before = find_exactly(at.getLocWithOffset(-1));
+  return before && tokens_[*before].is(tok::greatergreater) ? before : std::nullopt;
 }
 
 std::string Tokens::spelling(std::size_t index) const {

@@ -44,6 +44,7 @@ class Tokens {
 
   std::size_t size() const { return tokens_.size(); }
   const Token& operator[](std::size_t index) const { return tokens_[index]; }
+  /// Only once the whole unit is parsed.
   std::optional<std::size_t> find(clang::SourceLocation at) const;
   std::string spelling(std::size_t index) const;
 
@@ -61,6 +62,7 @@ class Tokens {
  private:
   class Callbacks;
   void add(const clang::Token& token);
+  std::optional<std::size_t> find_exactly(clang::SourceLocation at) const;
 
   clang::Preprocessor& preprocessor_;
   std::vector<Token> tokens_;
