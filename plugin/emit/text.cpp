@@ -148,7 +148,8 @@ std::string hexadecimal(std::uint64_t value) { return characters(value, 16); }
 std::string origin_of(const ir::Nest& nest, const ir::Variant& variant) {
   const std::string file = nest.file.substr(nest.file.find_last_of('/') + 1);
   const std::string how = variant.description.empty() ? variant.name : variant.description;
-  return escaped(file + ":" + std::to_string(nest.loop.at.line) + (how.empty() ? "" : ": " + how));
+  return escaped(file + ":" + std::to_string(nest.loop.at.line) + (variant.condition ? ", if the launch allows" : "") +
+                 (how.empty() ? "" : ": " + how));
 }
 
 std::string note_on(const ir::For& loop) {
