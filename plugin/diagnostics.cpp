@@ -54,8 +54,11 @@ void Diagnostics::warning(SourceLocation at, const std::string& text, const Func
 }
 
 void Diagnostics::remark(const ir::Message& message, const Stmt& loop) {
-  const SourceLocation at = decode(message.at, &loop);
-  if (shown_.emplace(at, message.text).second) report(DiagnosticsEngine::Remark, at, message.text);
+  remark(decode(message.at, &loop), message.text);
+}
+
+void Diagnostics::remark(SourceLocation at, const std::string& text) {
+  if (shown_.emplace(at, text).second) report(DiagnosticsEngine::Remark, at, text);
 }
 
 }  // namespace loft

@@ -22,6 +22,7 @@ class Diagnostics {
   void error(const ir::UserError& error, const clang::Stmt* loop, const clang::FunctionDecl* function);
   void warning(clang::SourceLocation at, const std::string& text, const clang::FunctionDecl& function);
   void remark(const ir::Message& message, const clang::Stmt& loop);
+  void remark(clang::SourceLocation at, const std::string& text);
 
   bool failed() const { return context_.getDiagnostics().hasErrorOccurred(); }
 

@@ -65,8 +65,9 @@ class Pipeline {
     }
     if (diagnostics_.failed()) return;
 
-    if (residency::instrument(unit_.context, edits_, {options_.remarks}))
-      edits_.prepend("#include <loft/residency.hpp>");
+    for (const auto& [at, text] : residency::instrument(unit_.context, embedder_.keys(), edits_)) {
+      if (options_.remarks) diagnostics_.remark(at, text);
+    }
     for (const clang::SourceRange attribute : attributes) edits_.replace(attribute, "");
     result_.glue = embedder_.surround(unit_.files.assemble(glue::to_splices(edits_, unit_.tokens), unit_.relocated));
   }

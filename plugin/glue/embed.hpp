@@ -43,6 +43,8 @@ class Embedder {
   /// The whole translation unit, given the user's text with the edits made.
   std::string surround(const std::string& edited) const;
 
+  Keys& keys() { return keys_; }
+
  private:
   std::string statics_function(const Roots& statics, clang::SourceLocation loop);
   std::string define_choices(const Site& site, std::span<const std::string> names);

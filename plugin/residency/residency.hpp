@@ -6,23 +6,27 @@
 //     log(a);     // no definition in sight: makes everything current first
 //   }
 //
-// The parallel loops themselves are left alone: a launch makes current whatever it reads.
+// `Program` chooses the functions, `Interpreter` finds the effects of each of their statements, and `Body` makes the
+// edits. The parallel loops themselves are left alone: a launch makes current whatever it reads.
 #pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
 
 #include <clang/AST/ASTContext.h>
 
 namespace loft::glue {
 class Edits;
-}
+class Keys;
+}  // namespace loft::glue
 
 namespace loft::residency {
 
-struct Settings {
-  bool remarks = false;  // name each line that may cost a transfer
-};
+/// A line that may cost a transfer, and why.
+using Remark = std::pair<clang::SourceLocation, std::string>;
 
-/// Instruments the whole translation unit. Returns whether the edited text needs <loft/residency.hpp>, which
-/// must then come before all of it. Makes no edit inside a parallel loop's statement, its attributes included.
-bool instrument(clang::ASTContext& context, glue::Edits& edits, const Settings& settings);
+/// Instruments the whole translation unit.
+std::vector<Remark> instrument(clang::ASTContext& context, glue::Keys& keys, glue::Edits& edits);
 
 }  // namespace loft::residency

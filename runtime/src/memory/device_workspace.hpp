@@ -61,6 +61,7 @@ class DeviceWorkspace final : public Workspace {
   };
 
   bool bind_settled(std::span<Use> uses);
+  void forget_strays(const Use& use);
   void make_room(std::span<const Use> uses, bool room_to_grow);
   void upload_missing(std::span<const Use> uses);
   void take_snapshots(std::span<const Use> uses);
@@ -85,6 +86,10 @@ class DeviceWorkspace final : public Workspace {
   std::unordered_map<Binding, Mirror*, BindingHash> settled_;
   bool last_was_settled_ = false;
   std::uint64_t clock_ = 0;  // counts binds
+
+  /// Uploaded bytes that may lie beyond the object of the buffer whose address is the key. Host code builds new objects
+  /// in free memory without an acquire, so no other buffer may trust them. Key 0 is for objects that have died.
+  std::map<Address, ByteSet> strays_;
 
   /// Where the ranges lent since the last launch or host access begin, on the host and on the device.
   std::vector<std::pair<Address, device::Pointer>> lent_;

@@ -35,11 +35,13 @@ Part whole(const void* host, std::size_t bytes, device::Pointer at) {
 
 }  // namespace
 
-Footprint::Footprint(const ByteSet& read, ByteSet written, const ByteSet& maybe_written, bool may_fault)
+Footprint::Footprint(const ByteSet& read, ByteSet written, const ByteSet& maybe_written, bool may_fault,
+                     std::optional<Range> own)
     : written_(std::move(written)), maybe_written_(maybe_written - written_), may_fault_(may_fault) {
   static std::atomic<std::uint64_t> made;
   id_ = ++made;
   needed_ = read | maybe_written_;
+  if (own) stray_ = needed_ - *own;
   hull_ = (ByteSet(needed_.hull()) | written_.hull()).hull();
 }
 
@@ -73,6 +75,7 @@ void DeviceWorkspace::bind(std::span<Use> uses) {
   if (last_was_settled_) return;
 
   flush_deferred();
+  for (const Use& use : uses) forget_strays(use);
   try {
     make_room(uses, true);
   } catch (const device::OutOfMemory&) {
@@ -102,6 +105,16 @@ bool DeviceWorkspace::bind_settled(std::span<Use> uses) {
   return true;
 }
 
+void DeviceWorkspace::forget_strays(const Use& use) {
+  for (auto& [owner, bytes] : strays_) {
+    if (owner == use.address || !bytes.meets(hull_of(use))) continue;
+    const ByteSet suspect = bytes & hull_of(use);
+    acquire(suspect, Intent::Write);
+    bytes -= suspect;
+  }
+  std::erase_if(strays_, [](const auto& entry) { return entry.second.empty(); });
+}
+
 void DeviceWorkspace::make_room(std::span<const Use> uses, bool room_to_grow) {
   mirrors_.place(uses, clock_, room_to_grow);
   for (const Use& use : uses) {
@@ -119,6 +132,8 @@ void DeviceWorkspace::upload_missing(std::span<const Use> uses) {
     ByteSet bytes = use.footprint->needed().shifted(use.address) - mirror.valid;
     if (bytes.empty()) continue;
     bytes = bytes.closed(cheap_gap) - mirror.valid;
+    if (!use.footprint->stray().empty())
+      strays_[use.address] |= bytes & use.footprint->stray().closed(cheap_gap).shifted(use.address);
     missing[&mirror] |= use.footprint->may_fault() ? bytes & readable_part(bytes.hull()) : bytes;
   }
   std::vector<Part> parts;

@@ -11,6 +11,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "device/device.hpp"
@@ -27,19 +28,23 @@ class Footprint {
   /// `read` holds every byte whose value before the launch may be used. Each byte of `written` is surely stored,
   /// and any of `maybe_written` may be. The three may overlap. With `may_fault`, some of `read` and `maybe_written`
   /// may be unmapped, because the loop may never reach it.
-  Footprint(const ByteSet& read, ByteSet written, const ByteSet& maybe_written, bool may_fault = false);
+  /// `own`, if given, is all that is known to lie in the object that the buffer points into.
+  Footprint(const ByteSet& read, ByteSet written, const ByteSet& maybe_written, bool may_fault = false,
+            std::optional<Range> own = std::nullopt);
 
   Range hull() const { return hull_; }
   /// What must be on the device before the launch.
   const ByteSet& needed() const { return needed_; }
   const ByteSet& written() const { return written_; }
   const ByteSet& maybe_written() const { return maybe_written_; }
+  /// The part of `needed` that may lie outside the object.
+  const ByteSet& stray() const { return stray_; }
   bool may_fault() const { return may_fault_; }
   /// Equal only for copies of one footprint.
   std::uint64_t id() const { return id_; }
 
  private:
-  ByteSet needed_, written_, maybe_written_;
+  ByteSet needed_, written_, maybe_written_, stray_;
   Range hull_;
   bool may_fault_ = false;
   std::uint64_t id_ = 0;

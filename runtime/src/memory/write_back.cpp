@@ -102,6 +102,15 @@ void DeviceWorkspace::forget(const ByteSet& bytes) {
 }
 
 void DeviceWorkspace::discard(Range range) {
+  for (auto at = strays_.upper_bound(0); at != strays_.end();) {
+    const Range hull = at->second.hull();
+    const bool orphaned = range.meets({std::min(hull.begin, at->first), std::max(hull.end, at->first + 1)});
+    if (orphaned) {
+      strays_[0] |= at->second;
+      unsettle();
+    }
+    at = orphaned ? strays_.erase(at) : std::next(at);
+  }
   if (affects(range, Intent::Overwrite)) forget(range);
 }
 
@@ -115,6 +124,7 @@ void DeviceWorkspace::synchronise() {
   const auto forget_all = [&] {
     unsettle();
     lent_.clear();
+    strays_.clear();
     mirrors_.clear();
     holding = false;
   };

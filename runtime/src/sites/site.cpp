@@ -8,6 +8,7 @@
 #include "loft/detail/describe.hpp"
 #include "memory/residency.hpp"
 #include "plan/key.hpp"
+#include "sites/key_text.hpp"
 
 namespace loft::glue {
 
@@ -15,15 +16,11 @@ struct KeyText {
   std::string text;
 };
 
-namespace {
-
 std::string text_of(Describer describer) {
   KeyText key;
   describer(key);
   return key.text;
 }
-
-}  // namespace
 
 void put(KeyText& text, const char* word) { text.text += word; }
 

@@ -80,7 +80,8 @@ void Placement::add_row(const Row& row) {
                                    row.maybe_written.begin, row.maybe_written.end, row.may_fault};
   auto found = row_footprints_.find(key);
   if (found == row_footprints_.end()) {
-    found = row_footprints_.try_emplace(key, row.read, row.written, row.maybe_written, row.may_fault).first;
+    const auto own = row.may_fault ? std::optional(memory::Range{}) : std::nullopt;
+    found = row_footprints_.try_emplace(key, row.read, row.written, row.maybe_written, row.may_fault, own).first;
   }
   uses.push_back({.address = row.address, .footprint = &found->second, .together = true});
 }

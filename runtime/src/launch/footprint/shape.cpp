@@ -77,7 +77,8 @@ void Shape::find_footprint(int buffer) {
   }
   constexpr std::int64_t under_a_page = 4095;
   const bool may_fault = !in_doubt.empty() && !(in_doubt - reached.closed(under_a_page)).empty();
-  reach.footprint = memory::Footprint(read, std::move(written), maybe_written, may_fault);
+  const auto own = has_size ? std::nullopt : std::optional(reached.hull());
+  reach.footprint = memory::Footprint(read, std::move(written), maybe_written, may_fault, own);
 }
 
 void Shape::inherit_footprints(const Shape& earlier) {
