@@ -14,7 +14,7 @@ namespace loft::analysis {
 /// false or a pointer lacks an extent. Afterwards:
 /// - a variable that steps evenly (`k += 2`) is computed from the counter;
 /// - every update of an element that iterations share (`h[k[i]]++`) is an `ir::Atomic`;
-/// - `find_patterns(nest.loop)` has no obstacle.
+/// - `find_patterns(nest)` has no obstacle.
 void prepare(ir::Nest& nest);
 
 /// The reductions, scans and array updates of a prepared nest, in words, for remarks.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "analysis/facts.hpp"
 #include "analysis/flow/flow.hpp"
 #include "ir/build.hpp"
 #include "ir/walk.hpp"
@@ -65,7 +66,15 @@ State winner(const Recurrence& selection, const State& a, const State& b) {
   const Expr present = at_most(integer(type, 0), b.back());
   const Expr a_first = at_most(a.back(), b.back());
   if (!selection.nan_resets) {
-    return choose(both(present, select(a_first, beats(b, a), negation(beats(a, b)))), b, a);
+    State merged = choose(both(present, select(a_first, beats(b, a), negation(beats(a, b)))), b, a);
+    for (std::size_t k = 0; k < selection.members.size(); ++k) {
+      if (std::ranges::count(selection.fragile, selection.members[k].var) == 0) continue;
+      for (const State& side : {a, b}) {
+        merged[k] =
+            select(both(at_most(integer(type, 0), side.back()), binary(Op::Ne, side[k], side[k])), side[k], merged[k]);
+      }
+    }
+    return merged;
   }
   const Expr reset = neutral_element(Op::Min, type);
   const Expr a_reset = equals(a.back(), reset), b_reset = equals(b.back(), reset);
@@ -89,6 +98,7 @@ Pattern describe(const Recurrence& recurrence) {
   } else if (recurrence.form == Form::Selection) {
     pattern.kind = Pattern::Kind::Selection;
     pattern.in_order = recurrence.nan_resets;
+    pattern.fragile = recurrence.fragile;
     pattern.combine = [recurrence](const State& a, const State& b) { return winner(recurrence, a, b); };
   } else {
     const Scalar type = pattern.state[0]->type.scalar;
@@ -125,12 +135,16 @@ class Uses {
   bool is_observed(std::size_t k) const { return observed_[k]; }
   int stage(std::size_t k) const { return int(stages_[k]); }
 
-  std::optional<Message> obstacle(std::size_t k) const {
+  std::optional<Message> obstacle(std::size_t k, bool may_rerun) const {
     const Carry& carry = all_[k].members[0];
     const std::string name = "'" + carry.var->name + "'";
     if (all_[k].form == Form::Other || stages_[k] >= all_.size()) {
       return Message{carry.at,
                      name + " is computed from its value in the previous iteration, and is no reduction or scan"};
+    }
+    if (!all_[k].fragile.empty() && (!may_rerun || observed_[k])) {
+      return Message{carry.at, "a NaN would stay in '" + all_[k].fragile[0]->name +
+                                   "'; start it at an infinity, and compare only it"};
     }
     if (all_[k].form == Form::Last && observed_[k]) {
       return Message{carry.at, name + " may be read with the value that an earlier iteration gave it"};
@@ -144,6 +158,37 @@ class Uses {
   std::vector<bool> observed_;
   std::vector<std::size_t> stages_;
 };
+
+/// Whether the original loop, run after the kernels, would leave what it alone would have.
+bool can_rerun(const Flow& flow) {
+  std::unordered_set<const void*> read;
+  for (const Effect& effect : flow.effects) {
+    if (effect.is_global() && effect.kind != Effect::Kind::Store) read.insert(storage_of(effect.array));
+  }
+  return std::ranges::none_of(
+      flow.effects, [&](const Effect& effect) { return effect.writes() && read.contains(storage_of(effect.array)); });
+}
+
+Patterns patterns_of(const For& source, bool outermost) {
+  const VarSet declared = declared_in(source.body);
+  const auto is_carried = [&](const Var& var) { return !declared.contains(var); };
+  if (std::ranges::none_of(assigned_in(source.body), is_carried) && !breaks(source.body)) return {};
+  const Flow flow(source);
+  const FlowLoop& loop = flow.root();
+  const Uses uses(flow);
+  Patterns patterns;
+  if (loop.leaves_early()) patterns.obstacle = Message{loop.source->at, "it can be left early"};
+  for (std::size_t k = 0; k < loop.recurrences.size(); ++k) {
+    if (std::optional<Message> obstacle = uses.obstacle(k, outermost && can_rerun(flow))) {
+      if (!patterns.obstacle) patterns.obstacle = std::move(obstacle);
+      continue;
+    }
+    Pattern& pattern = patterns.list.emplace_back(describe(loop.recurrences[k]));
+    pattern.scan = uses.is_observed(k);
+    pattern.stage = uses.stage(k);
+  }
+  return patterns;
+}
 
 }  // namespace
 
@@ -169,28 +214,8 @@ const Pattern* Patterns::find(const Var& var) const {
   return found == list.end() ? nullptr : &*found;
 }
 
-Patterns find_patterns(const For& loop) {
-  const VarSet declared = declared_in(loop.body);
-  const bool carries =
-      std::ranges::any_of(assigned_in(loop.body), [&](const Var& var) { return !declared.contains(var); });
-  return carries || breaks(loop.body) ? find_patterns(Flow(loop)) : Patterns{};
-}
+Patterns find_patterns(const For& loop) { return patterns_of(loop, false); }
 
-Patterns find_patterns(const Flow& flow) {
-  const FlowLoop& loop = flow.root();
-  const Uses uses(flow);
-  Patterns patterns;
-  if (loop.leaves_early()) patterns.obstacle = Message{loop.source->at, "it can be left early"};
-  for (std::size_t k = 0; k < loop.recurrences.size(); ++k) {
-    if (std::optional<Message> obstacle = uses.obstacle(k)) {
-      if (!patterns.obstacle) patterns.obstacle = std::move(obstacle);
-      continue;
-    }
-    Pattern& pattern = patterns.list.emplace_back(describe(loop.recurrences[k]));
-    pattern.scan = uses.is_observed(k);
-    pattern.stage = uses.stage(k);
-  }
-  return patterns;
-}
+Patterns find_patterns(const Nest& nest) { return patterns_of(nest.loop, true); }
 
 }  // namespace loft::analysis

@@ -17,11 +17,9 @@
 #include <vector>
 
 #include "ir/error.hpp"
-#include "ir/ir.hpp"
+#include "ir/nest.hpp"
 
 namespace loft::analysis {
-
-struct Flow;
 
 /// One value for each variable of a pattern's state.
 using State = std::vector<ir::Expr>;
@@ -45,9 +43,12 @@ struct Pattern {
   /// Of a scan: 0, or 1 more than the latest stage among the scans whose running values its own update uses.
   int stage = 0;
   bool every_iteration = false;  // of a last value: the last iteration alone decides it
-  /// `m = m > x ? m : x` on floats, which a NaN resets. Parts must be consecutive and combine left to right, or else
-  /// no `x` may be a NaN: see `fail_on_nan`. After a NaN, `position` is the largest of its type.
+  /// `m = m > x ? m : x` on floats, which a NaN resets. Parts must be consecutive and combine left to right.
+  /// After a NaN, `position` is the largest of its type.
   bool in_order = false;
+  /// `if (best < 0 || x < m)` on floats takes a part's first value unseen, and would keep a NaN. So `combine` keeps a
+  /// NaN in these variables, and the original loop runs if the result has one: see `Carried::rerun_if_nan`.
+  std::vector<ir::Var> fragile;
   bool reassociates = false;  // rounding depends on the parts
   ir::Location at;
 
@@ -73,14 +74,12 @@ struct Patterns {
 
 /// Covers each variable that the body assigns and does not declare. Any loop will do, in any nest.
 Patterns find_patterns(const ir::For& loop);
-Patterns find_patterns(const Flow& flow);
+/// Of the parallel loop, which alone may have patterns that are `fragile`.
+Patterns find_patterns(const ir::Nest& nest);
 
 /// Makes the loop body keep `pattern.position` up to date, if there is one. `position` is not negative, grows in
 /// serial order, and can be evaluated wherever the body assigns the state.
 void record_positions(ir::Block& body, const Pattern& pattern, const ir::Expr& position);
-
-/// Makes the body report `failure` when a NaN enters the state of an `in_order` pattern.
-void fail_on_nan(ir::Block& body, const Pattern& pattern, int failure);
 
 /// A fresh copy of the body that stores nothing and computes only `wanted`. Nothing if that needs a value which the
 /// iteration passes through memory in an inner loop, or an atomic's result. Unless `reads_after_stores(body, wanted)`

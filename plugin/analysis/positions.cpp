@@ -101,9 +101,4 @@ void record_positions(Block& body, const Pattern& pattern, const Expr& position)
   });
 }
 
-void fail_on_nan(Block& body, const Pattern& pattern, int failure) {
-  const VarSet holders = holders_of(body, pattern.state[0]);
-  precede_definitions(body, holders, [&](const Stmt& stmt) { return when_nan_enters(stmt, holders, Fail{failure}); });
-}
-
 }  // namespace loft::analysis

@@ -20,11 +20,15 @@ std::string quoted(const std::string& name) { return "'" + name + "'"; }
   throw UserError(at.line ? at : loop.at, "loop is not parallel: " + reason, std::move(notes));
 }
 
-void check_variables(const Nest& nest, const Flow& flow) {
-  const Patterns patterns = find_patterns(flow);
+void check_variables(Nest& nest) {
+  const Patterns patterns = find_patterns(nest);
   if (patterns.obstacle) refuse(nest.loop, patterns.obstacle->at, patterns.obstacle->text);
-  for (const Carried& carried : nest.carried) {
+  for (Carried& carried : nest.carried) {
     const Pattern* pattern = patterns.find(carried.var);
+    if (pattern && std::ranges::count(pattern->fragile, carried.var) > 0) {
+      carried.rerun_if_nan = int(nest.failures.size());
+      nest.failures.push_back({.rerun = true});
+    }
     if (carried.element && pattern && pattern->every_iteration) {
       refuse(nest.loop, pattern->at, "every iteration writes the same element, " + quoted(carried.var->name));
     }
@@ -76,8 +80,8 @@ std::string in_words(const Pattern& pattern) {
 void prepare(Nest& nest) {
   solve_inductions(nest);
   make_updates_atomic(nest);
+  check_variables(nest);
   Flow flow(nest.loop);
-  check_variables(nest, flow);
   check_arrays(flow, flow.root());
   for (const FlowLoop& loop : flow.loops) {
     if (!loop.parent || !loop.source || !loop.source->hints.parallel) continue;
@@ -89,7 +93,7 @@ void prepare(Nest& nest) {
 
 std::vector<Message> describe_patterns(const Nest& nest) {
   std::vector<Message> remarks;
-  for (const Pattern& pattern : find_patterns(nest.loop).list) remarks.push_back({pattern.at, in_words(pattern)});
+  for (const Pattern& pattern : find_patterns(nest).list) remarks.push_back({pattern.at, in_words(pattern)});
   constexpr std::array kinds{"sum", "product", "minimum", "maximum", "bitwise and", "bitwise or", "exclusive or"};
   for (const ArrayUpdate& update : array_updates(nest.loop)) {
     if (update.kind > Atomic::Kind::Xor) continue;

@@ -28,6 +28,7 @@ struct Update {
 };
 
 bool compares_whole_values(const Recurrence& selection) {
+  if (!selection.fragile.empty()) return false;
   const Expr& test = selection.wins->op == Op::Not ? selection.wins->operands[0] : selection.wins;
   return std::ranges::any_of(test->operands, [&](const Expr& side) {
     return (side->op == Op::Cast ? side->operands[0] : side) == selection.members[0].before;

@@ -18,6 +18,7 @@ struct Carried {
   Expr final;            // host: if set, the value after the loop, and the body does not use `var`
   bool element = false;  // it is an array element with a fixed subscript
   Location at;
+  int rerun_if_nan = -1;  // the failure that kernels report if the result is a NaN
 };
 
 struct Nest {

@@ -79,7 +79,7 @@ Domain outer_domain(const Nest& nest) {
                 .axes = {make_axis(loop.counter, slice(loop.begin, 0), slice(loop.end, 1), loop.hints)},
                 .body = loop.body,
                 .condition = boolean(true),
-                .patterns = analysis::find_patterns(loop).list,
+                .patterns = analysis::find_patterns(nest).list,
                 .sliced = true};
   for (const analysis::Pattern& pattern : domain.patterns) {
     // An `in_order` pattern marks a restart with the greatest position, so its type must have one width.

@@ -93,7 +93,7 @@ Nest with_bounds_checks(Nest& nest) {
   Nest checked = nest;
   checked.loop.body = std::move(body);
   // A check on `a[best]` hides that `best` is an arg-max.
-  return analysis::find_patterns(checked.loop).obstacle ? nest : checked;
+  return analysis::find_patterns(checked).obstacle ? nest : checked;
 }
 
 }  // namespace loft::schedule

@@ -31,7 +31,8 @@ void Fold::combine(Block& block, const std::vector<Var>& target, State earlier, 
     const Expr choice = combined[0]->op == Op::Select ? combined[0]->operands[0] : nullptr;
     if (choice && combined.size() > 1) {
       const Expr takes = hold(block, choice, "takes");
-      for (Expr& value : combined) value = rewrite(value, [&](const Expr& node) { return same(node, choice) ? takes : node; });
+      for (Expr& value : combined)
+        value = rewrite(value, [&](const Expr& node) { return same(node, choice) ? takes : node; });
     }
     // All are computed before any is assigned, so that the operands need not be copied.
     for (std::size_t k = 0; k < combined.size(); ++k) combined[k] = hold(block, combined[k], state[first + k]->name);
@@ -86,6 +87,7 @@ void store_results(Block& block, const Nest& nest, const std::vector<Var>& vars,
   for (std::size_t k = 0; k < vars.size(); ++k) {
     const auto slot = std::ranges::find(nest.carried, vars[k], &Carried::var);
     if (slot == nest.carried.end()) continue;
+    if (slot->rerun_if_nan >= 0) append_if(block, binary(Op::Ne, values[k], values[k]), {Fail{slot->rerun_if_nan}});
     const Scalar type = vars[k]->type.scalar;
     const auto view =
         std::make_shared<Array>(Array{.name = vars[k]->name + "_result", .element = type, .space = Space::Results});

@@ -39,6 +39,7 @@ struct Recurrence {
   ir::Expr wins;
   std::vector<ir::Expr> challenger;
   bool nan_resets = false;
+  std::vector<ir::Var> fragile;  // keys in which a NaN may lodge, and spoil a part
   bool every_iteration = false;
 
   std::vector<ir::Expr> values(ir::Expr Carry::* which) const;
@@ -54,6 +55,9 @@ std::optional<Recurrence> match_scalar(const Carry& carry, const NodeSet& tainte
 std::optional<Recurrence> match_complex_product(const Graph& graph, const Carry& real, const Carry& imaginary);
 /// The first member is the one that is compared. In the result, the first is one whose assignments show each win.
 std::optional<Recurrence> match_selection(Graph& graph, std::vector<Carry> members, NodeSet tainted, int first);
+
+/// Whether parts can be merged by `selection.wins`. Sets `op`, `nan_resets` and `fragile`.
+bool match_order(Graph& graph, Recurrence& selection, int first);
 
 /// For the forms from `Operator` to `ComplexProduct`: two partial results, merged.
 std::vector<ir::Expr> merge_folds(const Recurrence& recurrence, const std::vector<ir::Expr>& earlier,

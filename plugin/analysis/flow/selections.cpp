@@ -38,7 +38,8 @@ class SelectionMatcher {
   }
 
   std::optional<Recurrence> match() {
-    if (!match(result_.values(&Carry::after)) || !result_.wins || !is_valid(result_.wins)) return std::nullopt;
+    if (!match(result_.values(&Carry::after)) || !result_.wins || !match_order(graph_, result_, first_))
+      return std::nullopt;
     if (is_plain_integer_extreme()) result_.form = Recurrence::Form::Operator;
     put_witness_first();
     return result_;
@@ -47,11 +48,6 @@ class SelectionMatcher {
  private:
   struct Sides {
     Values then, otherwise;
-  };
-  /// `key` is a function of the old values, which is compared with the same function of the new.
-  struct Comparison {
-    Expr key;
-    bool larger_wins = false, strict = false;
   };
 
   /// `intern` makes nodes after the dependents were listed.
@@ -132,6 +128,24 @@ class SelectionMatcher {
     return plan::is_integer(from) && plan::is_integer(to) && plan::size_of(to) >= 4;
   }
 
+  /// Folding may have hidden the new values in their key, as in `abs(x - 1)`. So each old key that the test compares is
+  /// computed again from the new values, and looked for on the other side.
+  void add_keys(const Expr& node, const Values& taken, const Values& kept, NodeMap& roles, NodeSet& seen) {
+    if (is_free(node) || roles.contains(node) || !seen.insert(node).second) return;
+    for (int side = 0; side < 2 && plan::is_comparison(node->op); ++side) {
+      NodeMap as_taken, as_challenger;
+      for (std::size_t k = 0; k < kept.size(); ++k) {
+        as_taken[kept[k]] = taken[k];
+        as_challenger[kept[k]] = result_.challenger[k];
+      }
+      const Expr &key = node->operands[side], &other = node->operands[1 - side];
+      if (other->op != Op::Literal && is_free(other) && graph_.replace(key, as_taken) == other) {
+        roles.emplace(other, graph_.replace(key, as_challenger));
+      }
+    }
+    for (const Expr& operand : node->operands) add_keys(operand, taken, kept, roles, seen);
+  }
+
   /// Every update must make the same test. What does not involve the state only says whether there is a challenger.
   bool note_test(const Values& conditions, const Values& taken, const Values& kept) {
     NodeMap roles;
@@ -145,6 +159,8 @@ class SelectionMatcher {
     }
     Values terms;
     for (const Expr& condition : conditions) split_conjunction(condition, true, terms);
+    NodeSet seen;
+    for (const Expr& term : terms) add_keys(graph_.intern(term), taken, kept, roles, seen);
     Expr test = boolean(true);
     for (const Expr& term : terms) {
       if (!is_free(term)) test = both(test, graph_.replace(graph_.intern(term), roles));
@@ -156,70 +172,6 @@ class SelectionMatcher {
     test = graph_.intern(test);
     if (!result_.wins) result_.wins = test;
     return result_.wins == test;
-  }
-
-  bool is_of_old_values(const Expr& node) {
-    NodeMap fixed;
-    for (const Expr& value : old_) fixed[value] = ref(temporary(value->type));
-    const Expr rest = graph_.replace(node, fixed);
-    return rest != node && graph_.is_invariant(rest, first_);
-  }
-
-  Expr of_new_values(const Expr& key) {
-    NodeMap exchanged;
-    for (std::size_t k = 0; k < old_.size(); ++k) exchanged[old_[k]] = result_.challenger[k];
-    return graph_.replace(key, exchanged);
-  }
-
-  std::optional<Comparison> comparison(const Expr& test) {
-    const bool negated = test->op == Op::Not;
-    const Expr& compare = negated ? test->operands[0] : test;
-    if (!plan::is_comparison(compare->op)) return std::nullopt;
-    for (int k = 0; k < 2; ++k) {
-      const Expr& key = compare->operands[k];
-      if (is_of_old_values(key) && of_new_values(key) == compare->operands[1 - k]) {
-        return Comparison{key, (k == 0) != negated, compare->op == Op::Lt};
-      }
-    }
-    return std::nullopt;
-  }
-
-  std::optional<Comparison> inequality(const Expr& test) {
-    return test->op == Op::Eq || test->op == Op::Ne ? std::nullopt : comparison(test);
-  }
-
-  /// `a < b`, or `a < b || (a == b && ...)`.
-  std::optional<Comparison> ordering(const Expr& test) {
-    if (test->op != Op::Or) return test->op == Op::Not ? std::nullopt : inequality(test);
-    const std::optional<Comparison> major = ordering(test->operands[0]);
-    const Expr& tie = test->operands[1];
-    if (!major || !major->strict || test->operands[0]->op == Op::Or || tie->op != Op::And) return std::nullopt;
-    const Op tie_op = tie->operands[0]->op;
-    const std::optional<Comparison> level = comparison(tie->operands[0]);
-    const bool ties = level && level->key == major->key &&
-                      (tie_op == Op::Eq || (tie_op == Op::Le && level->larger_wins == major->larger_wins));
-    return ties && ordering(tie->operands[1]) ? major : std::nullopt;
-  }
-
-  bool is_valid(const Expr& test) {
-    result_.op = Op::Select;
-    if (is_of_old_values(test)) return true;  // `if (first < 0 && ...) first = i`
-    std::optional<Comparison> order = ordering(test);
-    if (!order && test->op == Op::Or && is_of_old_values(test->operands[0])) {
-      // `best < 0 || ...` takes the first value of each part unseen, which would be wrong for a NaN.
-      order = ordering(test->operands[1]);
-      if (order && is_float(order->key->type.scalar)) return false;
-    }
-    if (!order && test->op == Op::Not) {
-      order = inequality(test);
-      result_.nan_resets = true;
-      if (order && order->key != old_[0] &&
-          !(order->key->op == Op::Cast && order->key->operands[0] == old_[0] && is_float(old_[0]->type.scalar))) {
-        return false;
-      }
-    }
-    if (order) result_.op = order->larger_wins ? Op::Max : Op::Min;
-    return order.has_value();
   }
 
   bool is_plain_integer_extreme() const {

@@ -59,6 +59,7 @@ class PlanBuilder {
     const bool reassociated = std::ranges::any_of(flow_.root().recurrences, [&](const Recurrence& recurrence) {
       return recurrence.reassociates() && std::ranges::count(recurrence.members, carried.var, &Carry::var) > 0;
     });
+    if (carried.rerun_if_nan >= 0) plan_.checks.push_back({tables_.value(boolean(true))});
     plan_.results.push_back({carried.var->name, carried.var->type.scalar, tables_.value(carried.address),
                              tables_.value(carried.stored), tables_.value(carried.final), reassociated});
   }
