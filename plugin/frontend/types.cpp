@@ -88,7 +88,30 @@ BitStorage storage_of(const Context& context, const clang::FieldDecl& field) {
   return run;
 }
 
+namespace {
+
+bool consists_of(const clang::ASTContext& ast, QualType type, QualType scalar) {
+  type = ast.getBaseElementType(type);
+  const auto* record = type->getAsCXXRecordDecl();
+  if (!record) return ast.hasSameUnqualifiedType(type, scalar);
+  return record->getNumBases() == 0 && std::ranges::all_of(record->fields(), [&](const clang::FieldDecl* field) {
+           return !field->isBitField() && consists_of(ast, field->getType(), scalar) &&
+                  ast.getDeclAlign(field) == ast.getTypeAlignInChars(scalar);
+         });
+}
+
+}  // namespace
+
 const clang::FieldDecl* only_member(const clang::RecordDecl& record) {
+  const clang::ASTContext& ast = record.getASTContext();
+  const QualType whole = ast.getCanonicalTagType(&record);
+  for (const clang::FieldDecl* field : record.fields()) {
+    const auto* array = ast.getAsConstantArrayType(field->getType());
+    if (array && array->getElementType()->isArithmeticType() && ast.getTypeSize(array) == ast.getTypeSize(whole) &&
+        consists_of(ast, whole, array->getElementType())) {
+      return field;
+    }
+  }
   const clang::FieldDecl* found = nullptr;
   for (const clang::FieldDecl* field : record.fields()) {
     if (const auto* inner = field->getType()->getAsCXXRecordDecl(); inner && inner->isEmpty()) continue;

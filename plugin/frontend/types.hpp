@@ -38,7 +38,8 @@ struct BitStorage {
 };
 BitStorage storage_of(const Context& context, const clang::FieldDecl& field);
 
-/// The one member of a union that holds data, or null if several do.
+/// The one member of a union that holds data, or the array whose elements the others only name, as in
+/// `union { float s[2]; struct { float x, y; }; }`. Otherwise null.
 const clang::FieldDecl* only_member(const clang::RecordDecl& record);
 /// The size of the smallest scalar in a type.
 int finest_grain(const Context& context, clang::QualType type);

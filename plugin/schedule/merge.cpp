@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/simplify.hpp"
 #include "schedule/forward.hpp"
 #include "schedule/lanes.hpp"
 #include "schedule/sites.hpp"
@@ -187,6 +188,24 @@ Merged merge_accesses(Block block, const Multiple& multiple) {
   merger.run(block);
   if (merger.vectors() > 0) combine_lanes(block);
   return {std::move(block), merger.condition(), merger.vectors()};
+}
+
+std::optional<Merged> as_whole_vectors(const Block& block, int least_bytes) {
+  if (contains<For>(block) || contains<While>(block) || contains<If>(block) || contains<Atomic>(block)) return {};
+  Merged merged = merge_accesses(clone(block));
+  if (merged.vectors == 0) return {};
+  simplify(merged.block);
+  const auto is_narrow = [&](Type type) {
+    return type.lanes == 1 || type.lanes * plan::size_of(type.scalar) < least_bytes;
+  };
+  bool whole = contains<Store>(merged.block) && !contains<Assign>(merged.block);
+  for_each_stmt(merged.block,
+                [&](const Stmt& stmt) { whole &= !stmt.as<Store>() || !is_narrow(stmt.as<Store>()->value->type); });
+  for_each_node(merged.block, [&](const Expr& node) {
+    whole &= node->op != Op::Lane && (node->op != Op::Load || !is_narrow(node->type));
+  });
+  if (!whole) return {};
+  return merged;
 }
 
 }  // namespace loft::schedule

@@ -5,6 +5,8 @@
 // store. A vector covers only elements that the block was certain to access.
 #pragma once
 
+#include <optional>
+
 #include "ir/ir.hpp"
 
 namespace loft::schedule {
@@ -23,5 +25,7 @@ struct Merged {
 
 /// Works on nested blocks too. The block has no barriers.
 Merged merge_accesses(ir::Block block, const Multiple& multiple = {});
+/// The merged block, if all that it does is arithmetic on whole vectors of at least `least_bytes`.
+std::optional<Merged> as_whole_vectors(const ir::Block& block, int least_bytes);
 
 }  // namespace loft::schedule

@@ -37,7 +37,7 @@ void halve(_Float16* h, int n) {
 // CUDA-DAG: static __constant__ const {{.*}}float weights[6] = {
 // OPENCL-DAG: __constant {{.*}}float weights[6] = {
 // C11-DAG: static const {{.*}}float weights[6] = {
-// FORTRAN-DAG: real(c_float), parameter :: weights(3, 2) = reshape([real(c_float) :: 0.1_c_float,
+// FORTRAN-DAG: reshape([real(c_float) :: 0.1_c_float, 0.2_c_float, 0.3_c_float, -0.0_c_float,
 constexpr float weights[2][3] = {{0.1f, 0.2f, 0.3f}, {-0.0f, 1e30f, 6}};
 void weigh(float* a, int n, int which) {
   [[loft::parallel]]

@@ -249,6 +249,7 @@ void Memory::for_each_member(const std::vector<Place>& places, std::int64_t offs
   }
   std::int64_t covered = 0;
   for (const clang::FieldDecl* field : record.fields()) {
+    if (record.isUnion() && field != only_member(record)) continue;
     if (!field->isBitField()) {
       for_each_scalar(map_places(places, [&](const Place& place) { return member(place, *field); }),
                       offset + offset_of(context_, *field), visit, may_loop);

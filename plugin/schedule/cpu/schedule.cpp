@@ -8,6 +8,7 @@
 #include "schedule/cpu/simd.hpp"
 #include "schedule/cpu/walks.hpp"
 #include "schedule/host.hpp"
+#include "schedule/merge.hpp"
 #include "schedule/support.hpp"
 
 namespace loft::schedule::cpu {
@@ -52,6 +53,20 @@ Variant vectorised(const Domain& domain, std::vector<Message>& remarks) {
     work = run_in_parts(draft, domain, in_order(&draft, domain), &copies);
   }
   remarks = std::move(draft.remarks);
+  return finish(draft, std::move(*work));
+}
+
+/// For a loop over vector types, whose iterations fill a register each.
+std::optional<Variant> in_own_vectors(Domain domain) {
+  constexpr int register_bytes = 16;
+  std::optional<Merged> merged = as_whole_vectors(domain.body, register_bytes);
+  if (!merged) return std::nullopt;
+  domain.body = std::move(merged->block);
+  Draft draft(domain, "vectors");
+  draft.require(both(merged->condition, disjoint()));  // or Fortran would copy each section
+  std::optional<Block> work = with_directive(draft, domain, false);
+  if (!work) return std::nullopt;
+  draft.describe("whole vectors");
   return finish(draft, std::move(*work));
 }
 
@@ -129,6 +144,7 @@ Scheduled schedule(const Nest& nest, const Nest& checked) {
   std::vector<Variant> variants;
   std::vector<Message> obstacles;
   if (std::optional<Variant> variant = for_whole_nest(outer)) variants.push_back(std::move(*variant));
+  if (std::optional<Variant> variant = in_own_vectors(tidied(outer, false))) variants.push_back(std::move(*variant));
   variants.push_back(vectorised(tidied(outer, true), obstacles));
   if (variants.back().condition) variants.push_back(plain(tidied(outer, false)));
   std::erase_if(variants, [](const Variant& variant) { return variant.condition && is_integer(variant.condition, 0); });

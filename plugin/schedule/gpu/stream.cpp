@@ -130,13 +130,17 @@ class Streamer {
   Block run_tile(const Expr& tile) {
     const Expr first = ref(first_), trips = as_index(axis_.trips), end = first + draft_.threads() * batch_;
     const Expr own = first + thread_index() * (whole_.adjacent ? whole_.count : 1);
-    Expr fits = both(macro("LOFT_ALIGNED", whole_.aligned, is_integer(whole_.aligned, 1)),
-                     equals(batch_, number(whole_.count)));
+    // Where each point is a vector itself, those at the ends of the range stay vectors.
+    const auto single = whole_.adjacent && whole_.count > 1 ? as_whole_vectors(sweep_.body(), 4) : std::nullopt;
+    const Expr wanted = single ? both(whole_.aligned, single->condition) : whole_.aligned;
+    const Expr aligned = macro("LOFT_ALIGNED", wanted, is_integer(wanted, 1));
+    const Block point = single ? Block{If{aligned, single->block, sweep_.body()}} : sweep_.body();
+    Expr fits = both(aligned, equals(batch_, number(whole_.count)));
     if (!is_integer(skew_, 0)) fits = both(fits, at_most(number(0), first));
 
     const Expr begin = is_integer(skew_, 0) ? first : maximum(first, number(0));
     const For rest = count_up("step", begin + thread_index(), minimum(end, trips), draft_.threads(),
-                              [this](const Expr& step) { return at_point(domain_, {step}, sweep_.body()); });
+                              [&](const Expr& step) { return at_point(domain_, {step}, point); });
     Block block{Declare{first_, tile - as_index(skew_)}};
     const Expr counter = let(block, axis_.counter->name, axis_.counter_at(own));
     // Spaced points belong to the same thread either way, so each thread decides for itself.
