@@ -39,6 +39,7 @@ class Pipeline {
   void translate_unit() {
     const std::vector<clang::SourceRange> attributes = glue::find_attributes(unit_.tokens);
     if (diagnostics_.failed()) return;
+    check_language(attributes.empty() ? clang::SourceLocation() : attributes.front().getBegin());
     const std::vector<glue::Site> sites = glue::find_sites(unit_.context, attributes);
 
     std::vector<std::vector<frontend::Lowered>> lowered(sites.size());
@@ -70,6 +71,13 @@ class Pipeline {
     }
     for (const clang::SourceRange attribute : attributes) edits_.replace(attribute, "");
     result_.glue = embedder_.surround(unit_.files.assemble(glue::to_splices(edits_, unit_.tokens), unit_.relocated));
+  }
+
+  void check_language(clang::SourceLocation at) const {
+    if (!unit_.context.getLangOpts().CPlusPlus17) throw error_at(at, "Loft needs C++17 or later; add -std=c++17");
+    if (unit_.context.getCurrentNamedModule()) {
+      throw error_at(at, "Loft cannot translate a module unit; move its parallel loops to an ordinary source file");
+    }
   }
 
   void translate_site(const glue::Site& site, std::vector<frontend::Lowered>& lowered) {

@@ -25,6 +25,8 @@ class ScanAction : public PreprocessorFrontendAction {
     found = sources.getBufferData(sources.getMainFileID()).contains("[[loft::");
     if (found) return;
     Preprocessor& preprocessor = getCompilerInstance().getPreprocessor();
+    preprocessor.getDiagnostics().setFatalsAsError(true);  // go on past a header that only another compiler has
+    preprocessor.getDiagnostics().setErrorLimit(0);
     preprocessor.IgnorePragmas();
     preprocessor.EnterMainSourceFile();
     glue::AttributeBrackets brackets;

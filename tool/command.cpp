@@ -31,7 +31,7 @@ class DriverMessages : public clang::DiagnosticConsumer {
 
 Flags::Flags(llvm::ArrayRef<std::string> words, const std::string& folder) {
   llvm::StringSaver saver(storage_);
-  for (const std::string& word : words) words_.push_back(saver.save(word).data());
+  for (const std::string& word : words) words_.push_back(saver.save(word).begin());
   llvm::cl::ExpansionContext expansion(storage_, llvm::cl::TokenizeGNUCommandLine);
   report(expansion.setCurrentDir(folder).expandResponseFiles(words_));
   unsigned missing_at = 0, missing = 0;

@@ -21,7 +21,7 @@ using clang::tooling::CompileCommand;
 
 std::string absolute(const std::string& file) {
   llvm::SmallString<256> result(file);
-  fs::make_absolute(result);
+  if (fs::make_absolute(result)) return file;
   path::remove_dots(result, /*remove_dot_dot=*/true);
   return result.str().str();
 }
