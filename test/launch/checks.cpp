@@ -1,10 +1,12 @@
 // What is decided at launch. Each scene prints the same as the program without its attributes.
 // RUN: %loftxx %s -o %t -pthread
 // RUN: %gxx -Wno-attributes %s -o %t.serial -pthread
-// RUN: %t.serial overlap rows threads sizes swaps > %t.expected
-// RUN: env LOFT_BACKEND=opencl LOFT_POISON=1 LOFT_PROFILE=1 %t overlap rows threads sizes swaps 2> %t.log | diff
-// %t.expected - RUN: FileCheck %s < %t.log RUN: env LOFT_BACKEND=c LOFT_PROFILE=1 %t overlap rows threads sizes swaps
-// 2> %t.log | diff %t.expected - RUN: FileCheck %s < %t.log
+// DEFINE: %{scenes} = overlap rows threads sizes swaps
+// RUN: %t.serial %{scenes} > %t.expected
+// RUN: env LOFT_BACKEND=opencl LOFT_POISON=1 LOFT_PROFILE=1 %t %{scenes} 2> %t.log | diff %t.expected -
+// RUN: FileCheck %s < %t.log
+// RUN: env LOFT_BACKEND=c LOFT_PROFILE=1 %t %{scenes} 2> %t.log | diff %t.expected -
+// RUN: FileCheck %s < %t.log
 //
 // RUN: %t.serial large > %t.expected
 // RUN: env LOFT_BACKEND=opencl LOFT_DEVICE_MEMORY=3M %t large | diff %t.expected -
@@ -32,8 +34,8 @@ void print(const Ints& a) {
 
 void axpy(const int* x, int* y, const int& factor, int n) {
   // CHECK-DAG: checks.cpp:[[@LINE+3]]: warning: running the original loop, because 'y' and 'x' overlap
-  // CHECK-DAG: checks.cpp:[[@LINE+2]]: warning: running the original loop, because a value that it takes to be fixed
-  // lies in 'y' CHECK-DAG: {{ 3 +3 .*}}checks.cpp:[[@LINE+1]]
+  // CHECK-DAG: checks.cpp:[[@LINE+2]]: warning: running the original loop, because a value {{.*}} lies in 'y'
+  // CHECK-DAG: {{ 3 +3 .*}}checks.cpp:[[@LINE+1]]
   [[loft::parallel]] for (int i = 0; i < n; ++i)
     y[2 * i] = (y[2 * i] + factor * x[2 * i]) % 1009;
 }
