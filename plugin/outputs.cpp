@@ -27,7 +27,7 @@ OutputFile kernel_file(plan::Target target, std::span<const ScheduledLoop> loops
   const llvm::StringRef file = llvm::sys::path::filename(stem);
   const std::string unit = options.split_kernels ? loops.front().nest.name : glue::identifier(file);
   emit::Style style = options.style;
-  style.fixing_macros = false;
+  style.embedded = false;
   const char* comment = target == plan::Target::Fortran ? "! " : "// ";
   return {stem + endings[static_cast<int>(target)],
           comment + mark.str() + "\n" + emit::print(target, unit + "_kernels", pieces, style)};

@@ -12,7 +12,7 @@ struct Style {
   int indent = 2;
   bool openmp = true;
   bool comments = true;       // each loop's source line and schedule
-  bool fixing_macros = true;  // only the runtime has a use for them
+  bool embedded = true;  // for the runtime: with fixing macros, and without subroutines for Fortran programs to call
   int fortran_line_length = 132;
   int fortran_lower_bound = 1;
 };

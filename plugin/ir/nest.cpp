@@ -54,7 +54,6 @@ Signature signature_of(const Kernel& kernel) {
   for (const Shape& shape : kernel.shapes) {
     for (const Expr& extent : shape.leading) collector.add(extent);
     if (shape.first) collector.add(shape.first);
-    collector.add(shape.count);
   }
   return std::move(collector.signature);
 }

@@ -30,11 +30,11 @@ struct Nest {
   bool contract = false;  // the user lets any `a * b + c` fuse
 };
 
-/// How a Fortran kernel sees a global array. All three are host expressions.
+/// How a Fortran kernel sees a global array. The expressions are the host's.
 struct Shape {
   ArrayRef array;
   std::vector<Expr> leading;  // the extents before the last, fastest first
-  Expr first, count;          // the last subscript's range; `first` is null for zero
+  Expr first;  // the least last subscript; null for zero
 };
 
 /// A GPU kernel's body is the work of one thread. A CPU kernel has no groups, and its body is the whole work.

@@ -1,6 +1,6 @@
 program mixed
   use, intrinsic :: iso_c_binding, only: c_double
-  use smooth_kernels, only: smooth => smooth_3_f_threads
+  use smooth_kernels, only: smooth => smooth_3
   implicit none
 
   interface

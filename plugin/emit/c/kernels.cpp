@@ -101,7 +101,7 @@ void print_kernel(Unit& unit, Writer& out, const Kernel& kernel, const Signature
   std::vector<Fixable> fixable;
   for (const Var& value : signature.values) {
     parameters.push_back(unit.type(storage_of(value->type.scalar)) + " " + unit.names.of(value.get(), value->name));
-    if (std::string macro = fixing_macro(signature, value); unit.style.fixing_macros && !macro.empty())
+    if (std::string macro = fixing_macro(signature, value); unit.style.embedded && !macro.empty())
       fixable.push_back({value, std::move(macro)});
   }
   if (parameters.empty() && !unit.is(Target::Cuda)) parameters.emplace_back("void");

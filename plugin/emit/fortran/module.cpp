@@ -23,6 +23,10 @@ class Module {
       for (const Kernel& kernel : piece.variant->kernels) {
         names_[&kernel] = {given_name(kernel.name), given_name(kernel.name + "_entry")};
       }
+      const Variant& variant = *piece.variant;
+      if (!unit_.style.embedded && !variant.condition && !variant.checking && variant.kernels.size() == 1) {
+        names_[variant.kernels.data()].front = given_name(piece.nest->name);
+      }
     }
     const std::string name = given_name(identifier(hint));
     for (const Piece& piece : pieces) print_piece(piece);
@@ -70,7 +74,7 @@ class Module {
       for (const ArrayRef& table : signature.tables) define_table(table);
       for (const auto& function : signature.functions) define_function(*function);
       const KernelNames& names = names_.at(&kernel);
-      publics_.statement("public :: " + names.kernel + ", " + names.entry);
+      publics_.statement("public :: " + names.kernel + ", " + names.entry + (names.front.empty() ? "" : ", " + names.front));
       procedures_.gap();
       if (unit_.style.comments) procedures_.comment(origin_of(*piece.nest, *piece.variant));
       print_kernel(unit_, procedures_, kernel, signature, names, disjoint && is_integer(disjoint, 1));

@@ -31,116 +31,125 @@ void print_procedure(Unit& unit, Lines& out, const std::string& head, const Decl
 
 class KernelPrinter {
  public:
-  KernelPrinter(Unit& unit, const Kernel& kernel, const Signature& signature)
-      : unit_(unit), scope_(unit.names), kernel_(kernel), signature_(signature), usage_(kernel.body) {
-    for (const ArrayRef& array : signature.arrays)
-      dummies_.push_back(unit.names.bind(array.get(), usage_.hint_for(*array)));
-    VarSet needed;
-    for_each_node(kernel.body, [&](const Expr& node) { needed.insert(node->var); });
-    for (const Shape& shape : kernel.shapes) {
-      if (shape.first) needed.insert(shape.first->var);
-    }
-    for (const Var& value : signature.values) {
-      const std::string& name = unit.names.bind(value.get(), value->name);
-      if (!needed.contains(value)) continue;
-      dummies_.push_back(name);
-      values_.emplace_back(type_of(value->type) + ", value", name);
-    }
+  KernelPrinter(Unit& unit, const Kernel& kernel, const Signature& signature, const KernelNames& names, bool disjoint)
+      : unit_(unit), scope_(unit.names), kernel_(kernel), signature_(signature), names_(names), usage_(kernel.body), disjoint_(disjoint) {
+    for (const ArrayRef& array : signature.arrays) dummies_.push_back(unit.names.bind(array.get(), usage_.hint_for(*array)));
+    for (const Var& value : signature.values) dummies_.push_back(unit.names.bind(value.get(), value->name));
   }
 
-  void print_subroutine(Lines& out, const std::string& name, bool disjoint) {
-    Declarations declarations = values_;
+  void print_kernel(Lines& out) {
+    Declarations declarations;
+    for (const Var& value : signature_.values) declarations.emplace_back(type_of(value->type) + ", value", name_of(value));
     for (const ArrayRef& array : signature_.arrays) {
-      const ArrayUse use = usage_.of(array);
-      const Shape* shape = shape_of(array);
-      const bool may_overlap = use.aliased || (array->space == Space::Global && !disjoint);
-      declarations.emplace_back(type_of(array->element) + (use.written ? ", intent(inout)" : ", intent(in)") +
-                                    (shape ? ", contiguous" : "") + (may_overlap ? ", target" : ""),
-                                name_of(array) + "(" + dimensions_of(shape) + ")");
+      declarations.emplace_back(attributes_of(array), name_of(array) + "(" + assumed_size(shape_of(array)) + ")");
     }
-    print_procedure(unit_, out, head(name, join(dummies_), kernel_.name), declarations, kernel_.body,
-                    "end subroutine " + name);
+    print_procedure(unit_, out, head(names_.kernel, dummies_, kernel_.name), declarations, kernel_.body,
+                    "end subroutine " + names_.kernel);
   }
 
-  void print_entry(Lines& out, const KernelNames& names) {
+  void print_entry(Lines& out) {
     const std::string arguments = unit_.names.fresh("arguments");
     Declarations declarations = {{"type(c_ptr), intent(in)", arguments + "(*)"}};
     std::vector<std::string> values, arrays;
     const auto next = [&] { return arguments + "(" + std::to_string(arrays.size() + values.size() + 1) + ")"; };
     for (const ArrayRef& array : signature_.arrays) {
-      const Shape* shape = shape_of(array);
-      const std::vector<std::string> colons(shape ? shape->leading.size() + 1 : 1, ":");
-      declarations.emplace_back(type_of(array->element) + ", pointer, contiguous",
-                                name_of(array) + "(" + join(colons) + ")");
-      arrays.push_back(association(array, next()));
+      declarations.emplace_back(type_of(array->element) + ", pointer, contiguous", name_of(array) + "(:)");
+      arrays.push_back("call c_f_pointer(" + first_element(shape_of(array), next()) + ", " + name_of(array) + ", [1])");
     }
     for (const Var& value : signature_.values) {
-      const std::string& name = unit_.names.of(value.get(), value->name);
-      declarations.emplace_back(type_of(value->type) + ", pointer", name);
-      values.push_back("call c_f_pointer(" + next() + ", " + name + ")");
+      declarations.emplace_back(type_of(value->type) + ", pointer", name_of(value));
+      values.push_back("call c_f_pointer(" + next() + ", " + name_of(value) + ")");
     }
-    out.open(head(names.entry, dummies_.empty() ? "" : arguments, kernel_.name + "_entry"));
+    out.open(head(names_.entry, {dummies_.empty() ? "" : arguments}, kernel_.name + "_entry"));
     if (!dummies_.empty()) print_declarations(out, declarations);
     out.gap();
     for (const std::string& line : values) out.statement(line);
     for (const std::string& line : arrays) out.statement(line);
-    out.statement("call " + names.kernel + "(" + join(dummies_) + ")");
-    out.close("end subroutine " + names.entry);
+    out.statement("call " + names_.kernel + "(" + join(dummies_) + ")");
+    out.close("end subroutine " + names_.entry);
+  }
+
+  /// Each array begins at C++'s element 0.
+  void print_front(Lines& out) {
+    Declarations declarations;
+    std::vector<std::string> dummies;
+    for (const ArrayRef& array : signature_.arrays) {
+      const std::vector<std::string> colons(shape_of(array).leading.size() + 1, ":");
+      dummies.push_back(name_of(array));
+      declarations.emplace_back(attributes_of(array), name_of(array) + "(" + join(colons) + ")");
+    }
+    std::vector<std::string> actuals = dummies;
+    for (const Var& value : signature_.values) {
+      const auto is_first = [&](const Shape& shape) { return shape.first && shape.first->var == value; };
+      actuals.push_back(std::ranges::any_of(kernel_.shapes, is_first) ? "0_c_int64_t" : name_of(value));
+      if (actuals.back() != name_of(value)) continue;
+      dummies.push_back(name_of(value));
+      declarations.emplace_back(type_of(value->type) + ", value", name_of(value));
+    }
+    out.open(head(names_.front, dummies, names_.front));
+    print_declarations(out, declarations);
+    out.gap();
+    out.statement("call " + names_.kernel + "(" + join(actuals) + ")");
+    out.close("end subroutine " + names_.front);
   }
 
  private:
-  static std::string head(const std::string& name, const std::string& dummies, const std::string& label) {
-    return "subroutine " + name + "(" + dummies + ") bind(C, name=\"" + label + "\")";
+  static std::string head(const std::string& name, const std::vector<std::string>& dummies, const std::string& label) {
+    return "subroutine " + name + "(" + join(dummies) + ") bind(C, name=\"" + label + "\")";
   }
 
   const std::string& name_of(const ArrayRef& array) const { return unit_.names.of(array.get(), array->name); }
+  const std::string& name_of(const Var& var) const { return unit_.names.of(var.get(), var->name); }
 
-  const Shape* shape_of(const ArrayRef& array) const {
+  Shape shape_of(const ArrayRef& array) const {
     const auto found = std::ranges::find(kernel_.shapes, array, &Shape::array);
-    return found == kernel_.shapes.end() ? nullptr : &*found;
+    return found == kernel_.shapes.end() ? Shape{array} : *found;
   }
 
-  /// Assumed shape, or assumed size for the runtime's own arrays and for rows.
-  std::string dimensions_of(const Shape* shape) {
+  std::string attributes_of(const ArrayRef& array) const {
+    const ArrayUse use = usage_.of(array);
+    const bool may_overlap = use.aliased || (array->space == Space::Global && !disjoint_);
+    return type_of(array->element) + (use.written ? ", intent(inout)" : ", intent(in)") + (may_overlap ? ", target" : "");
+  }
+
+  std::string assumed_size(const Shape& shape) {
     const int base = unit_.style.fortran_lower_bound;
-    if (!shape) return base == 1 ? "*" : "0:*";
-    std::vector<std::string> each(shape->leading.size() + 1, base == 1 ? ":" : "0:");
-    if (shape->first) each.back() = offset_text_of(unit_, shape->first, base) + ":";
+    const std::string from = base == 1 ? "" : "0:";
+    std::vector<std::string> each;
+    each.reserve(shape.leading.size() + 1);
+    for (const Expr& extent : shape.leading) each.push_back(from + offset_text_of(unit_, extent, base - 1));
+    each.push_back((shape.first ? offset_text_of(unit_, shape.first, base) + ":" : from) + "*");
     return join(each);
   }
 
-  std::string association(const ArrayRef& array, std::string address) {
-    const Shape* shape = shape_of(array);
-    if (!shape) return "call c_f_pointer(" + address + ", " + name_of(array) + ", [1])";
-    std::vector<std::string> extents;
-    extents.reserve(shape->leading.size() + 1);
-    for (const Expr& extent : shape->leading) extents.push_back(exact_text_of(unit_, extent));
-    extents.push_back(exact_text_of(unit_, shape->count));
-    if (shape->first) {
-      Expr bytes = shape->first * size_of(array->element);
-      for (const Expr& extent : shape->leading) bytes = bytes * extent;
-      address = "transfer(transfer(" + address + ", 0_c_intptr_t) + " + text_of(unit_, bytes) + ", c_null_ptr)";
-    }
-    return "call c_f_pointer(" + address + ", " + name_of(array) + ", [" + join(extents) + "])";
+  std::string first_element(const Shape& shape, const std::string& address) {
+    if (!shape.first) return address;
+    Expr bytes = shape.first * size_of(shape.array->element);
+    for (const Expr& extent : shape.leading) bytes = bytes * extent;
+    return "transfer(transfer(" + address + ", 0_c_intptr_t) + " + text_of(unit_, bytes) + ", c_null_ptr)";
   }
 
   Unit& unit_;
   Names::Scope scope_;
   const Kernel& kernel_;
   const Signature& signature_;
+  const KernelNames& names_;
   Usage usage_;
+  bool disjoint_;
   std::vector<std::string> dummies_;
-  Declarations values_;
 };
 
 }  // namespace
 
 void print_kernel(Unit& unit, Lines& out, const Kernel& kernel, const Signature& signature, const KernelNames& names,
                   bool disjoint) {
-  KernelPrinter printer(unit, kernel, signature);
-  printer.print_subroutine(out, names.kernel, disjoint);
+  KernelPrinter printer(unit, kernel, signature, names, disjoint);
+  printer.print_kernel(out);
   out.gap();
-  printer.print_entry(out, names);
+  printer.print_entry(out);
+  if (names.front.empty()) return;
+  out.gap();
+  printer.print_front(out);
 }
 
 void print_function(Unit& unit, Lines& out, const Function& function, const std::string& name) {

@@ -1,4 +1,6 @@
-// A kernel is a subroutine that Fortran programs can call, and an entry that unpacks the runtime's arguments for it.
+// A kernel is a subroutine over assumed-size arrays, since gfortran multiplies each subscript of an assumed-shape
+// array by a stride even if it is contiguous. An entry unpacks the runtime's arguments for it, and a front with
+// assumed-shape arrays offers it to Fortran programs.
 #pragma once
 
 #include <string>
@@ -7,9 +9,9 @@
 
 namespace loft::emit::fortran {
 
-/// The Fortran names of a kernel's two subroutines. Their binding labels are the IR's name, whatever its length.
+/// The binding labels of `kernel` and `entry` are the IR's name, whatever its length. `front` may be empty for none.
 struct KernelNames {
-  std::string kernel, entry;
+  std::string kernel, entry, front;
 };
 
 void print_kernel(Unit& unit, Lines& out, const ir::Kernel& kernel, const ir::Signature& signature,

@@ -92,7 +92,7 @@ TEST_P(Maths, AgreeWithTheHost) {
     return;
   }
   std::vector<double> given(std::begin(inputs), std::end(inputs)), got(body.size() * count);
-  run(chosen, variant, {{in, given.data()}, {out, got.data()}}, std::int64_t(got.size() * 8));
+  run(chosen, variant, {{in, given.data()}, {out, got.data()}});
   for (int k = 0; k < count; ++k) {
     for (std::size_t row = 0; row < rest; ++row) {
       const Case& one = cases[row % std::size(cases)];

@@ -79,7 +79,7 @@ class Sheet {
   void run_and_compare(const Compiler& compiler) {
     std::vector<std::uint64_t> out(checks_.size() * pairs);
     memory_.emplace_back(out_, out.data());
-    run(compiler, variant(), memory_, std::int64_t(out.size() * 8));
+    run(compiler, variant(), memory_);
     for (int pair = 0; pair < pairs && !testing::Test::HasFailure(); ++pair) {
       Substitution values;
       for (const Scalar type : all_types) {

@@ -144,16 +144,16 @@ TEST(Spelling, FortranHasARankOnlyWhereEveryLaunchKeepsToIt) {
   const auto row_major = [&](const Expr& i, const Expr& j) { return i * n + j; };
   const auto to_the_right = [&](const Expr& i, const Expr& j) { return (i + 1) * n + j + 1; };
   EXPECT_THAT(fortran_nest(zero, n, row_major), HasSubstr("a(j + 1, i + 1) ="));
-  EXPECT_THAT(fortran_nest(zero, n, row_major, 0), testing::AllOf(HasSubstr("a(j, i) ="), HasSubstr(":: a(0:, 0:)")));
+  EXPECT_THAT(fortran_nest(zero, n, row_major, 0), testing::AllOf(HasSubstr("a(j, i) ="), HasSubstr(":: a(0:n - 1, 0:*)")));
   EXPECT_THAT(fortran_nest(one, n - 1, to_the_right), HasSubstr("a(j + 2, i + 2) ="));
   EXPECT_THAT(fortran_nest(zero, n + 2, [&](const Expr& i, const Expr& j) { return i * (n + 2) + j; }),
               HasSubstr("a(j + 1, i + 1) ="));
   EXPECT_THAT(fortran_nest(zero, n, [&](const Expr& i, const Expr& j) { return i * n + (n - 1 - j); }),
               HasSubstr(", i + 1) ="));
-  EXPECT_THAT(fortran_nest(zero, n, to_the_right), Not(HasSubstr("(:, ")));
-  EXPECT_THAT(fortran_nest(zero, parameter("width"), row_major), Not(HasSubstr("(:, ")));
+  EXPECT_THAT(fortran_nest(zero, n, to_the_right), Not(HasSubstr(", *)")));
+  EXPECT_THAT(fortran_nest(zero, parameter("width"), row_major), Not(HasSubstr(", *)")));
   EXPECT_THAT(fortran_nest(zero, n, [](const Expr& i, const Expr& j) { return i - j; }),
-              HasSubstr(":: a(a_first + 1:)"));
+              HasSubstr(":: a(a_first + 1:*)"));
 }
 
 TEST(Spelling, ShortFortranLinesAndLongTablesStillRun) {
@@ -173,7 +173,7 @@ TEST(Spelling, ShortFortranLinesAndLongTablesStillRun) {
   EXPECT_THAT(text, testing::AllOf(HasSubstr("!$omp&"), HasSubstr("reshape(")));
   if (!is_installed(compiler("gfortran"))) GTEST_SKIP() << "gfortran is not installed";
   std::vector<std::uint64_t> got(size);
-  run(compiler("gfortran"), variant, {{out, got.data()}}, size * 8, style);
+  run(compiler("gfortran"), variant, {{out, got.data()}}, style);
   for (int k = 0; k < size; ++k) ASSERT_EQ(got[k], 2 * values[k] * values[k] + values[k]);
 }
 

@@ -119,7 +119,7 @@ std::string compile(const Compiler& compiler, const std::string& text) {
 }
 
 void run(const Compiler& compiler, Variant variant, const std::vector<std::pair<ArrayRef, void*>>& memory,
-         std::int64_t bytes, const emit::Style& style) {
+         const emit::Style& style) {
   if (compiler.target == Target::Fortran) emit::lower_for_fortran(variant);
   void* library = dlopen(compile(compiler, print_lowered(compiler.target, {variant}, style)).c_str(), RTLD_NOW);
   ASSERT_NE(library, nullptr) << dlerror();
@@ -134,8 +134,7 @@ void run(const Compiler& compiler, Variant variant, const std::vector<std::pair<
   values.reserve(signature.values.size());
   for (const Var& value : signature.values) {
     const Expr known = rewrite(value->definition, [&](const Expr& node) {
-      return node->op == Op::First || node->op == Op::End ? integer(Scalar::I64, node->op == Op::End ? bytes : 0)
-                                                          : node;
+      return node->op == Op::First ? integer(Scalar::I64, 0) : node;
     });
     arguments.push_back(&values.emplace_back(as_integer(known).value()));
   }

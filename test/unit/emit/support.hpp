@@ -31,8 +31,8 @@ bool is_installed(const Compiler& compiler);
 /// Reports a failure, with the compiler's messages, if there are any. Returns the output's path.
 std::string compile(const Compiler& compiler, const std::string& text);
 
-/// Compiles a CPU variant and runs its kernel. Every array has `bytes` bytes, and no other parameters are allowed.
+/// Compiles a CPU variant and runs its kernel. It may have no parameters but the arrays.
 void run(const Compiler& compiler, ir::Variant variant, const std::vector<std::pair<ir::ArrayRef, void*>>& memory,
-         std::int64_t bytes, const emit::Style& style = {});
+         const emit::Style& style = {});
 
 }  // namespace loft::test

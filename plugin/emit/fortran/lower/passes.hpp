@@ -13,7 +13,7 @@ void settle_constants(ir::Variant& variant);
 void lower_lanes(ir::Block& body);
 /// Gives arrays the ranks that their subscripts are shown to have, and returns the global arrays' shapes.
 std::vector<ir::Shape> recover_ranks(ir::Block& body);
-/// Counts every loop with a signed integer of 32 or 64 bits.
+/// Counts every loop with a signed integer of 32 or 64 bits, and every SIMD loop with one of 32.
 void lower_counters(ir::Block& body);
 /// Leaves the atomics that OpenMP has, and puts the others in critical sections.
 void lower_atomics(ir::Block& body);

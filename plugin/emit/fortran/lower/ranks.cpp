@@ -103,6 +103,14 @@ Scalar type_for(const Polynomial& subscript, const Expr& index) {
   return narrow && (subscript - subscript.constant_term()).terms().size() <= 1 ? Scalar::I32 : Scalar::I64;
 }
 
+bool needs_lowering(const Expr& extent) {
+  return any_node(extent, [](const Expr& node) {
+    if (node->op == Op::Variable && node->type == Scalar::U64) return false;
+    const bool plain = node->operands.empty() || node->op == Op::Cast || (node->op >= Op::Add && node->op <= Op::Mul);
+    return !plain || !is_signed(node->type.scalar) || size_of(node->type.scalar) < 4;
+  });
+}
+
 class Recovery {
  public:
   explicit Recovery(Block& body) : body_(body), ranges_(body) {
@@ -195,27 +203,20 @@ class Recovery {
 
   Shape shape_of(const Accessed& accessed, const analysis::Facts& facts) const {
     const ArrayRef& array = accessed.array;
-    const auto number = [](std::int64_t value) { return integer(Scalar::I64, value); };
-    const auto reach = [&](Op op) {
-      return std::make_shared<const Node>(Node{.op = op, .type = Scalar::I64, .array = array});
-    };
     Shape shape{array};
-    Expr step = number(size_of(array->element));
+    Expr step = integer(Scalar::I64, size_of(array->element));
     for (const Polynomial& extent : accessed.leading) {
-      shape.leading.push_back(maximum(extent.to_expr(Scalar::I64), number(1)));
-      step = step * shape.leading.back();
+      const Expr value = extent.to_expr(Scalar::I64);
+      shape.leading.push_back(needs_lowering(value) ? ref(host_variable(array->name + "_extent", value)) : value);
+      step = step * maximum(value, integer(Scalar::I64, 1));
     }
-    const bool is_table = !array->buffer->table.empty();
-    const bool from_zero = is_table || std::ranges::all_of(accessed.accesses, [&](const Access& access) {
-                             return ranges_.never_negative(access.parts.back()) || facts.depends_on_data(access.index);
-                           });
-    Expr count = ceil_div(is_table ? number(array->buffer->table.size()) : maximum(reach(Op::End), number(0)), step);
-    if (!from_zero) {
-      const Expr before = ceil_div(maximum(unary(Op::Neg, reach(Op::First)), number(0)), step);
-      shape.first = ref(host_variable(array->name + "_first", unary(Op::Neg, before)));
-      count = count + before;
-    }
-    shape.count = count->op == Op::Literal ? count : ref(host_variable(array->name + "_count", count));
+    const auto from_zero = [&](const Access& access) {
+      return ranges_.never_negative(access.parts.back()) || facts.depends_on_data(access.index);
+    };
+    if (!array->buffer->table.empty() || std::ranges::all_of(accessed.accesses, from_zero)) return shape;
+    const Expr first = std::make_shared<const Node>(Node{.op = Op::First, .type = Scalar::I64, .array = array});
+    const Expr before = ceil_div(maximum(unary(Op::Neg, first), integer(Scalar::I64, 0)), step);
+    shape.first = ref(host_variable(array->name + "_first", unary(Op::Neg, before)));
     return shape;
   }
 
