@@ -51,15 +51,23 @@ bool is_empty(const Findings& findings) {
   });
 }
 
+/// The variable that a statement returns, if a compiler may build it in the caller's place.
 const VarDecl* returned_variable(const Stmt& code) {
   const auto* statement = dyn_cast<ReturnStmt>(&code);
-  return statement ? statement->getNRVOCandidate() : nullptr;
+  const Expr* value = statement ? statement->getRetValue() : nullptr;
+  const auto* copy = value ? dyn_cast<CXXConstructExpr>(value->IgnoreImplicit()) : nullptr;
+  const auto* name = copy && copy->getNumArgs() > 0 ? dyn_cast<DeclRefExpr>(copy->getArg(0)->IgnoreParenImpCasts()) : nullptr;
+  const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  const bool whole = variable && variable->getASTContext().hasSameUnqualifiedType(variable->getType(), copy->getType());
+  return whole && !isa<ParmVarDecl>(variable) && !name->refersToEnclosingVariableOrCapture() ? variable : nullptr;
 }
 
-void find_returned(const Stmt* code, llvm::DenseSet<const VarDecl*>& variables) {
+using Returns = std::vector<std::pair<const Stmt*, const VarDecl*>>;
+
+void find_returns(const Stmt* code, Returns& returns) {
   if (!code) return;
-  if (const VarDecl* variable = returned_variable(*code)) variables.insert(variable);
-  for (const Stmt* part : parts_of(*code)) find_returned(part, variables);
+  if (const VarDecl* variable = returned_variable(*code)) returns.emplace_back(code, variable);
+  for (const Stmt* part : parts_of(*code)) find_returns(part, returns);
 }
 
 /// A reference that keeps a temporary alive, other than a scalar.
@@ -127,13 +135,17 @@ class Body {
     Code body;
     for (const FunctionDecl* function : routine_.instances) {
       body.emplace_back(function, function->getBody());
-      find_returned(function->getBody(), returned_);
+      find_returns(function->getBody(), returns_);
     }
     idle_ = routine_.instances.front()->isMain();
     frame_ = "loft_frame_" + std::to_string(unit_.guards++);
     const SourceLocation brace = body.front().second->getBeginLoc();
     edits_.wrap(SourceRange(brace, brace), "", " loft::host::Frame " + frame_ + ";" + guard_parameters(brace));
     statement(body, true);
+    for (const auto& [place, variable] : returns_) {
+      const std::string spare = spared_.lookup(variable->getLocation());
+      if (!spare.empty()) edits_.wrap(*place, "{ " + spare, " }");
+    }
   }
 
  private:
@@ -225,14 +237,26 @@ class Body {
     }
     if (calls) before = "loft::host::Call loft_call_" + std::to_string(unit_.guards++) + before;
     if (!before.empty()) before += "; ";
-    surround(code, in_block && !calls, before + spare_returned(code));
+    surround(code, in_block && !calls, before);
+  }
+
+  /// Empty unless the variable is a copy of a vector, and the runtime cannot fail to find both.
+  Findings copies_again(const Each<VarDecl>& variable) {
+    const auto is_sure = [](const host::Node& node) { return node.op != Op::Unknown && (node.op != Op::Load || (node.flags & host::Node::Safe)); };
+    Findings findings;
+    for (const auto& [function, one] : variable) {
+      Summary summary = copied_vector(*one) ? interpreter(function).copy_again(*one) : Summary();
+      if (summary.nodes.empty() || summary.nodes.back().op != Op::Copy || !llvm::all_of(summary.nodes, is_sure)) return {};
+      findings.push_back({function, std::move(summary)});
+    }
+    return findings;
   }
 
   void declaration(const Code& code, bool in_block) {
     const SourceLocation at = code.front().second->getBeginLoc();
     const std::vector<Each<VarDecl>> variables = variables_of(code);
-    const auto is_copy = [](const auto& one) { return copied_vector(*one.second) != nullptr; };
-    const bool copies = !idle_ && variables.size() == 1 && llvm::all_of(variables.front(), is_copy);
+    const Findings again = !idle_ && variables.size() == 1 ? copies_again(variables.front()) : Findings();
+    const bool copies = !again.empty();
     const Findings findings = analyse(code, copies);
     std::string before = preparation(findings, at), after;
     if (any(findings, &Summary::calls)) {
@@ -240,12 +264,7 @@ class Body {
       before = "loft::host::Call " + name + before;
       after = " " + name + ".end();";
     }
-    if (copies) {
-      Findings again;
-      for (const auto& [function, variable] : variables.front())
-        again.push_back({function, interpreter(function).copy_again(*variable)});
-      after += " loft::host::prepare(" + unit_.tables.spell(again, at) + ");";
-    }
+    if (copies) after += " loft::host::prepare(" + unit_.tables.spell(again, at) + ");";
     for (const Each<VarDecl>& variable : variables) after += guard(variable, Death::Certain);
     surround(code, in_block, before.empty() ? "" : before + "; ", after);
   }
@@ -277,7 +296,7 @@ class Body {
     const std::string name = "loft_local_" + std::to_string(unit_.guards++);
     std::vector<std::string> arguments;
     std::string table = unit_.tables.choose(findings, at, arguments);
-    if (llvm::any_of(variable, [&](const auto& one) { return returned_.contains(one.second); })) {
+    if (llvm::any_of(returns_, [&](const auto& one) { return one.second->getLocation() == at; })) {
       // The compiler may have built it in the caller's place, and then it does not die here.
       const Findings spared = deaths(variable, [&](Interpreter& own, const VarDecl& one) {
         return death(own, one, moves_plainly(own.context(), one.getType()) ? Death::Moved : Death::Possible);
@@ -286,12 +305,6 @@ class Body {
     }
     for (const std::string& argument : arguments) table += ", " + argument;
     return " loft::host::Local " + name + "(" + table + ");";
-  }
-
-  std::string spare_returned(const Code& code) {
-    for (const auto& one : code)
-      if (const VarDecl* variable = returned_variable(*one.second)) return spared_.lookup(variable->getLocation());
-    return "";
   }
 
   std::string guard_parameters(SourceLocation brace) {
@@ -442,7 +455,7 @@ class Body {
   const Routine& routine_;
   std::string frame_;
   bool idle_ = false;  // the program has not launched anything yet
-  llvm::DenseSet<const VarDecl*> returned_;
+  Returns returns_;
   llvm::DenseMap<SourceLocation, std::string> spared_;  // what to do before a variable is returned
 };
 

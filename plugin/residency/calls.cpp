@@ -202,7 +202,18 @@ bool Interpreter::hand_over(const Invocation& call, std::size_t index) {
     temporaries_ = true;
   }
   expression_cleanups_.erase(cleanup);
-  return true;
+  return dies_quietly(argument, type);
+}
+
+/// Whether the destructor is known not to launch. Nothing is recorded.
+bool Interpreter::dies_quietly(Term address, QualType type) {
+  const Trace::Cells cells = trace_.cells();
+  const std::size_t known = trace_.steps.size();
+  destroy(address, type);
+  const bool quiet = llvm::none_of(llvm::drop_begin(trace_.steps, known), [](const Step& step) { return step.node.op == Op::Synchronise; });
+  trace_.cells() = trace_.completed(cells);
+  trace_.forget_steps_from(known);
+  return quiet;
 }
 
 /// The rest of the statement follows its one call, and so is prepared only once that has returned.

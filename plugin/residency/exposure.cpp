@@ -92,7 +92,8 @@ class Exposure::Scanner {
     } else if (const auto* omitted = dyn_cast<CXXDefaultInitExpr>(&code)) {
       visit(omitted->getExpr(), use);
     } else if (const auto* member = dyn_cast<MemberExpr>(&code)) {
-      visit(member->getBase(), member->getMemberDecl()->getType()->isReferenceType() ? 0 : use);
+      // A kernel that chooses between members takes their object as an array.
+      visit(member->getBase(), in_kernel_ ? Escapes : member->getMemberDecl()->getType()->isReferenceType() ? 0 : use);
     } else if (const auto* conversion = dyn_cast<CastExpr>(&code)) {
       visit(conversion->getSubExpr(), use_through(conversion->getCastKind(), use));
     } else if (const auto* lambda = dyn_cast<LambdaExpr>(&code)) {

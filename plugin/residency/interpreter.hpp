@@ -163,6 +163,7 @@ class Interpreter {
   void enter(const Invocation& call, const clang::FunctionDecl& declaration);
   Term call_instrumented(const Invocation& call, std::size_t older_cleanups);
   bool hand_over(const Invocation& call, std::size_t index);
+  bool dies_quietly(Term address, clang::QualType type);
   Term call_opaque(const Invocation& call, const std::string& reason);
   void touch(const std::vector<const clang::AnnotateAttr*>& attributes);
   void touch_arguments(const Invocation& call, bool arrays_too);

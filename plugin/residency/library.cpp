@@ -40,6 +40,7 @@ std::optional<Term> call_library(Interpreter& interpreter, const Invocation& cal
   if (!in_standard_library(callee)) return std::nullopt;
   if (const auto result = call_vector(interpreter, call)) return result;
   if (const auto result = call_algorithm(interpreter, call)) return result;
+  if (const auto result = call_nodes(interpreter, call)) return result;
   return call_text(interpreter, call);
 }
 

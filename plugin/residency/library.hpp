@@ -29,6 +29,7 @@ std::optional<Term> call_c_library(Interpreter& interpreter, const Invocation& c
 std::optional<Term> call_mpi(Interpreter& interpreter, const Invocation& call);
 std::optional<Term> call_algorithm(Interpreter& interpreter, const Invocation& call);
 std::optional<Term> call_vector(Interpreter& interpreter, const Invocation& call);
+std::optional<Term> call_nodes(Interpreter& interpreter, const Invocation& call);
 std::optional<Term> call_text(Interpreter& interpreter, const Invocation& call);
 
 /// An MPI function that takes a buffer or waits for one.
@@ -48,6 +49,8 @@ void fill(Interpreter& interpreter, Term first, Term bytes, clang::QualType elem
 bool read_deeply(Interpreter& interpreter, Term address, clang::QualType type);
 /// A vector or string gives up its storage, of `bytes` from `storage`, for some that the device has never seen.
 void replace_storage(Trace& trace, Term header, Word header_bytes, Term storage, Term bytes, bool contents_die);
+/// The string may be changed in any way.
+void release_string(Trace& trace, Term string);
 void copy_vector_again(Trace& trace, Term to, Term from);
 
 }  // namespace loft::residency

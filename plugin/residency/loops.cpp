@@ -82,7 +82,7 @@ class Interpreter::LoopRunner {
       }
     }
     trace_.cells() = before;
-    trace_.steps.resize(steps);
+    trace_.forget_steps_from(steps);
     return carried_.size() != known;
   }
 

@@ -20,8 +20,13 @@ using host::Word;
 using Term = int;
 constexpr Term none = -1;
 
-/// Why the device has no copy of what a `Fresh` term points to.
-enum class Origin : std::uint8_t { Allocated, Static, Device };
+/// What a `Fresh` term points to.
+enum class Origin : std::uint8_t {
+  Allocated,
+  Static,  // a literal, or a variable that no kernel can reach
+  Device,
+  Node,  // a scalar in a map, which may after all be on the device, but not as part of an array
+};
 
 class Terms {
  public:

@@ -37,15 +37,16 @@ class Text {
       if (!touch(index, method && !on_string))
         trace_.synchronise("a stream or string is given an argument that Loft does not follow");
     }
-    if (on_string && !isa<CXXConstructorDecl>(method)) touch_string(call_.self, method->isConst());
+    if (on_string && method->isConst()) read_deeply(interpreter_, call_.self, context_.getCanonicalTagType(string_type()));
+    if (on_string && !method->isConst() && !isa<CXXConstructorDecl>(method)) release_string(trace_, call_.self);
     trace_.other_effects = true;
     trace_.may_have_thrown |= !call_.callee->getType()->castAs<FunctionProtoType>()->isNothrow();
     return result(method);
   }
 
  private:
-  Term length(Term string, unsigned flags = 0) {
-    return trace_.peek(terms_.offset(string, terms_.constant(8)), length_type, flags);
+  Term length(Term string) {
+    return trace_.peek(terms_.offset(string, terms_.constant(8)), length_type);
   }
 
   std::optional<Term> access(StringRef name) {
@@ -63,16 +64,6 @@ class Text {
     return std::nullopt;
   }
 
-  void touch_string(Term string, bool only_reads) {
-    if (only_reads) {
-      read_deeply(interpreter_, string, context_.getCanonicalTagType(string_type()));
-      return;
-    }
-    const Term storage = trace_.peek(string, {}, Node::Settles);
-    replace_storage(trace_, string, string_bytes, storage, terms_.add(length(string, Node::Settles), Terms::yes),
-                    false);
-  }
-
   const CXXRecordDecl* string_type() const { return cast<CXXMethodDecl>(call_.callee)->getParent(); }
 
   bool touch(std::size_t index, bool of_stream) {
@@ -82,7 +73,7 @@ class Text {
     if (is_sealed(type) || standard_name(type) == "allocator") return true;
     if (is_string(context_, type)) {
       if (only_reads) return read_deeply(interpreter_, argument, type);
-      touch_string(argument, false);
+      release_string(trace_, argument);
       return true;
     }
     if (standard_name(type) == "basic_string_view") return read_view(argument, type);
@@ -173,6 +164,12 @@ bool is_text_function(const ASTContext& context, const Invocation& call) {
 }
 
 }  // namespace
+
+void release_string(Trace& trace, Term string) {
+  const Term storage = trace.peek(string, {}, Node::Settles);
+  const Term length = trace.peek(trace.terms.offset(string, trace.terms.constant(8)), length_type, Node::Settles);
+  replace_storage(trace, string, string_bytes, storage, trace.terms.add(length, Terms::yes), false);
+}
 
 bool is_modelled_class(const ASTContext& context, QualType type) {
   return is_sealed(type) || is_string(context, type) || !vector_element(context, type).isNull();

@@ -137,7 +137,7 @@ Term Trace::load(Term address, Scalar type) {
 
 void Trace::store(Term address, Scalar type, Term value) {
   if (distribute(address, [&](Term one) { store(one, type, value); })) return;
-  if (is_followed(address)) return poke(address, type, value);
+  if (is_followed(address) && !terms.is_fresh(address, Origin::Node)) return poke(address, type, value);
   const Term known = type.kind == Scalar::Kind::Real ? none : value;
   access({.op = Op::Write, .a = address, .b = terms.constant(type.bytes), .c = known, .flags = Node::Certain});
 }
@@ -157,6 +157,7 @@ void Trace::access(Node step) {
     access(step);
   };
   if (guard == Terms::no || step.b == Terms::no || distribute(step.a, retry)) return;
+  if (terms.is_fresh(step.a, Origin::Node)) add({.op = Op::Scalar});
   if (is_followed(step.a)) {
     if (writes(step.op)) clobber(step.a, step.b);
     return;
@@ -187,6 +188,11 @@ void Trace::synchronise(std::string reason) {
   if (guard == Terms::no) return;
   add({.op = Op::Synchronise});
   steps.back().reason = std::move(reason);
+}
+
+void Trace::forget_steps_from(std::size_t index) {
+  steps.resize(index);
+  after_last_write_ = std::min(after_last_write_, int(index));
 }
 
 void Trace::under(Term condition, llvm::function_ref<void()> code) {

@@ -74,6 +74,7 @@ class Trace {
   void access(Node step);
   void add(Node step);
   void synchronise(std::string reason);
+  void forget_steps_from(std::size_t index);
 
   /// Runs `code` for the paths on which `condition` holds, and which it does not leave.
   void under(Term condition, llvm::function_ref<void()> code);

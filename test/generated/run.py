@@ -9,12 +9,18 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import ModuleType
 
-from programs import Program, generate, source
+import host_programs
+import programs as loop_programs
+
+Program = loop_programs.Program | host_programs.Program
+GENERATORS = {"loops": loop_programs, "host": host_programs}
 
 
 @dataclass
 class Checker:
+    generator: ModuleType
     prefix: Path
     compiler: str
     backends: list[str]
@@ -23,7 +29,7 @@ class Checker:
     def build(self, programs: list[Program], name: str) -> Path | str:
         """The executable, or what the compiler said."""
         file, program = self.folder / f"{name}.cpp", self.folder / name
-        file.write_text(source(programs))
+        file.write_text(self.generator.source(programs))
         library = self.prefix / "lib"
         targets = ",".join(self.backends)
         command = [self.compiler, "-std=c++20", "-w", f"-fplugin={library}/libloft-plugin.so", f"-I{self.prefix}/include"]
@@ -69,6 +75,7 @@ class Checker:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--prefix", type=Path, required=True, help="where Loft is installed or built")
+    parser.add_argument("--kind", choices=GENERATORS, default="loops", help="vary the loops, or the code around them")
     parser.add_argument("--compiler", default="clang++-22")
     parser.add_argument("--backends", default="opencl,fortran,c")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
@@ -80,9 +87,11 @@ def main() -> int:
     args = parser.parse_args()
 
     seeds = range(args.first, args.first + args.count)
-    batches = [[generate(seed) for seed in seeds[k : k + args.batch]] for k in range(0, args.count, args.batch)]
+    generator = GENERATORS[args.kind]
+    batches = [[generator.generate(seed) for seed in seeds[k : k + args.batch]] for k in range(0, args.count, args.batch)]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(args.jobs) as pool:
-        checker = Checker(args.prefix.resolve(), args.compiler, args.backends.split(","), args.keep or Path(scratch))
+        folder = args.keep or Path(scratch)
+        checker = Checker(generator, args.prefix.resolve(), args.compiler, args.backends.split(","), folder)
 
         def check(batch: list[Program]) -> int:
             name = f"batch_{batch[0].seed}"

@@ -69,6 +69,13 @@ Copied one_of_two(int seed) {
   return second;
 }
 
+Ints returned_from_a_host_loop(int seed) {
+  Ints cells(n, seed);
+  stir(cells);
+  for (int k = 0;; ++k)
+    if (k == seed) return cells;
+}
+
 long long temporaries() {
   long long sum = 0;
   for (int t = 0; t < 4; ++t) {
@@ -77,6 +84,8 @@ long long temporaries() {
     sum += total(Ints(n, t));
     sum += total(Ints(n, t + 9).data(), n);
     sum += made(t)[5];
+    const Ints found = returned_from_a_host_loop(t);
+    sum += found[9];
     const Ints& extended = Ints(n, 2 * t);
     sum += total(extended);
     const Copied result = one_of_two(t);
@@ -169,6 +178,7 @@ long long half_built() {
 long long containers() {
   std::vector<Ints> rows(3, Ints(n, 1));
   std::map<int, Ints> named;
+  std::map<int, int> scalars;
   const auto shared = std::make_shared<Ints>(n, 4);
   long long sum = 0;
   for (int t = 0; t < 4; ++t) {
@@ -179,6 +189,11 @@ long long containers() {
     stir(named[t % 2] = rows[0]);
     stir(*shared);
     sum += named[0][t] + (*shared)[t];
+    int* scalar = &scalars[t];
+    stir(scalar, 1);
+    scalars[t] += 5;
+    stir(scalar, 1);
+    sum += scalars.at(t);
     const std::vector<Ints> copy = rows;
     sum += total(copy[1]);
   }

@@ -13,6 +13,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <iomanip>
+#include <map>
 #include <memory>
 #include <numeric>
 #include <random>
@@ -80,6 +81,17 @@ long long unrelated_memory() {
     std::free(block);
   }
   return total(u);
+}
+
+long long maps() {
+  std::map<std::string, Ints> fields{{"u", Ints(n, 1)}};
+  std::map<std::string, long long> sums;
+  for (int t = 0; t < steps; ++t) {
+    Ints& u = fields["u"];
+    stir(u);
+    sums[t % 2 ? "odd" : "even"] += total(u);
+  }
+  return sums["odd"] - sums.at("even");
 }
 
 class Matrix {
@@ -237,7 +249,7 @@ long long marked_calls() {
 
 int main(int argc, char** argv) {
   return run({SCENARIO(borders), SCENARIO(listed_sources), SCENARIO(printing_and_maths), SCENARIO(unrelated_memory),
-              SCENARIO(own_class), SCENARIO(fills_and_copies), SCENARIO(short_lives), SCENARIO(lambdas),
+              SCENARIO(maps), SCENARIO(own_class), SCENARIO(fills_and_copies), SCENARIO(short_lives), SCENARIO(lambdas),
               SCENARIO(instantiations), SCENARIO(rare_paths), SCENARIO(marked_calls)},
              argc > 1 ? argv[1] : nullptr);
 }

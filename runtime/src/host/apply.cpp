@@ -78,6 +78,7 @@ bool fetch(const Action& action) {
     case Op::Read: acquire(action, Intent::Read); return true;
     case Op::Post: post_request(action); return true;
     case Op::Complete: return complete_requests(action);
+    case Op::Scalar: memory::acquire_scalars(); return true;
     case Op::Wait: memory::wait(); return true;
     case Op::Exit: synchronise_at_exit(); return !action.sure;
     case Op::Copy:

@@ -30,6 +30,12 @@ bool resume(const Caller& statement) {
   return finish(rehearsal, understood) != Outcome::Failed;
 }
 
+/// Whether there is nothing to check, remember or record.
+bool only_acquires(const Node* node) {
+  while (node->op != Op::Load && node->op < Op::Post) ++node;
+  return node->op == Op::End;
+}
+
 template <class Function>
 void unless_unwinding_throws(Function function) {
   try {
@@ -59,6 +65,7 @@ bool prepare(const Node* effects, const Word* arguments) {
 }
 
 bool begin_call(Caller& statement) {
+  if (!memory::holding && only_acquires(statement.effects)) return true;
   Rehearsal rehearsal(statement.effects, statement.arguments, false);
   const bool understood = rehearsal.run();
   statement.inputs = rehearsal.inputs();

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <unordered_map>
+#include <utility>
 
 #include "memory/changes.hpp"
 #include "memory/mirrors.hpp"
@@ -42,6 +43,7 @@ class DeviceWorkspace final : public Workspace {
   void acquire(const ByteSet& bytes, Intent intent);
   /// Like `acquire`, but fetches more when the host is going through an array element by element.
   void acquire_with_read_ahead(Range range, Intent intent);
+  void acquire_scalars() { acquire(std::exchange(scalars_, {}), Intent::Write); }
   void discard(Range range);
   void wait();
   void synchronise();
@@ -90,6 +92,7 @@ class DeviceWorkspace final : public Workspace {
   /// Uploaded bytes that may lie beyond the object of the buffer whose address is the key. Host code builds new objects
   /// in free memory without an acquire, so no other buffer may trust them. Key 0 is for objects that have died.
   std::map<Address, ByteSet> strays_;
+  ByteSet scalars_;  // buffers that may be no larger than one
 
   /// Where the ranges lent since the last launch or host access begin, on the host and on the device.
   std::vector<std::pair<Address, device::Pointer>> lent_;

@@ -87,6 +87,10 @@ void synchronise() {
 
 void acquire_all_for_reading() { acquire(ByteSet(everything), Intent::Read); }
 
+void acquire_scalars() {
+  if (holding) current->acquire_scalars();
+}
+
 void wait() {
   if (holding) current->wait();
 }

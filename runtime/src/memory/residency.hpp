@@ -41,6 +41,9 @@ void synchronise();
 /// Makes all host memory current, and keeps the device copies: for code that may read anything but writes nothing.
 void acquire_all_for_reading();
 
+/// Acquires, for writing, each buffer that may be a lone scalar.
+void acquire_scalars();
+
 /// Waits for the launches so far. Nothing moves.
 void wait();
 

@@ -75,7 +75,11 @@ void DeviceWorkspace::bind(std::span<Use> uses) {
   if (last_was_settled_) return;
 
   flush_deferred();
-  for (const Use& use : uses) forget_strays(use);
+  for (const Use& use : uses) {
+    forget_strays(use);
+    const Range scalar = {use.address, use.address + 8};
+    if (scalar.covers(hull_of(use)) || !use.footprint->stray().empty()) scalars_ |= scalar;
+  }
   try {
     make_room(uses, true);
   } catch (const device::OutOfMemory&) {

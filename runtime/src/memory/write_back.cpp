@@ -125,6 +125,7 @@ void DeviceWorkspace::synchronise() {
     unsettle();
     lent_.clear();
     strays_.clear();
+    scalars_ = {};
     mirrors_.clear();
     holding = false;
   };

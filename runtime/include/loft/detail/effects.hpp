@@ -47,6 +47,7 @@ enum class Op : unsigned char {
   ReadText,     // up to the first zero
   Post,         // a non-blocking call, whose request is at c; it writes if n is 1
   Complete,     // a wait for requests of n bytes each
+  Scalar,       // some scalar that is in no array is read or changed
   Wait,         // a clock is read
   Exit,         // the program ends
   Synchronise,  // anything may happen
