@@ -1,5 +1,6 @@
 #include "schedule/host.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -27,7 +28,9 @@ Expr macro(std::string name, const Expr& wanted, std::int64_t fallback) {
 
 Expr tunable(std::string name, const std::vector<std::int64_t>& choices) {
   Node node{.op = Op::Tunable, .type = Scalar::I64, .name = std::move(name)};
-  for (const std::int64_t choice : choices) node.operands.push_back(wide(choice));
+  for (auto choice = choices.begin(); choice != choices.end(); ++choice) {
+    if (std::find(choices.begin(), choice, *choice) == choice) node.operands.push_back(wide(*choice));
+  }
   return std::make_shared<const Node>(std::move(node));
 }
 

@@ -30,6 +30,11 @@ Expr as_wide(Expr value) { return cast(Scalar::I64, std::move(value)); }
 
 std::int64_t round_down(std::int64_t value, std::int64_t unit) { return value - (value % unit + unit) % unit; }
 
+Expr bits_differ(const Expr& left, const Expr& right) {
+  const Scalar bits = plan::integer_type(plan::size_of(left->type.scalar), false);
+  return binary(Op::Ne, bitcast(bits, left), bitcast(bits, right));
+}
+
 Expr let(Block& block, const std::string& name, Expr value) {
   if (value->operands.empty() && is_host(value)) return value;
   const Var var = variable(name, value->type);

@@ -22,6 +22,9 @@ ir::Expr as_wide(ir::Expr value);
 /// The greatest multiple of `unit` that does not exceed `value`.
 std::int64_t round_down(std::int64_t value, std::int64_t unit);
 
+/// Tells zeros of either sign apart, and finds a NaN equal to itself.
+ir::Expr bits_differ(const ir::Expr& left, const ir::Expr& right);
+
 /// Names a value, unless it is a literal or a host variable.
 ir::Expr let(ir::Block& block, const std::string& name, ir::Expr value);
 /// Computes a value here, in a temporary that `simplify` may move to its use.

@@ -91,6 +91,7 @@ class Jammer {
       if (const Expr condition = common(branch->condition)) {
         return result.push_back(If{condition, run(branch->then), run(branch->otherwise)});
       }
+      if (any_node(branch->condition, is_global_load)) return interleave(*branch, result);
     }
     if (const auto* loop = stmt.as<For>(); loop && !breaks(loop->body)) {
       const Expr begin = common(loop->begin), end = common(loop->end), step = common(loop->step);
@@ -110,6 +111,16 @@ class Jammer {
       stores.push_back(Store{store.array, substitute(store.index, copy), value, store.at});
     }
     append(result, std::move(stores));
+  }
+
+  /// Likewise, all copies decide before any acts.
+  void interleave(const If& branch, Block& result) {
+    Block branches;
+    for (const Substitution& copy : copies_) {
+      const Expr taken = hold(result, substitute(branch.condition, copy), "taken");
+      branches.push_back(If{taken, clone(branch.then, copy), clone(branch.otherwise, copy)});
+    }
+    append(result, std::move(branches));
   }
 
   static void add_copy(const Stmt& stmt, Substitution& copy, Block& result) {

@@ -44,6 +44,16 @@ void centre_rows(Floats& a, Floats& totals, int rows, int columns) {
   }
 }
 
+void sum_along_rows(Floats& a, Floats& totals, int rows, int columns) {
+  // CHECK: nests.cpp:[[@LINE+2]]:{{.*}}a team of threads for each 'r', which shares 'c'
+  [[loft::parallel]]
+  for (int r = 0; r < rows; ++r) {
+    float sum = r;
+    for (int c = 0; c < columns; ++c) a[r * columns + c] = sum += a[r * columns + c];
+    totals[r] = sum;
+  }
+}
+
 void column_sums(Floats& sums, const Floats& a, int rows, int columns) {
   // CHECK: nests.cpp:[[@LINE+3]]:{{.*}}a team of threads for each 'c', which shares 'r'
   // CHECK: nests.cpp:[[@LINE+2]]:{{.*}}threads update copies of the arrays
@@ -83,6 +93,9 @@ int main() {
   column_sums(sums, a, 57, 300);
   column_sums(sums, a, 1001, 5);
   show("sums", sums);
+  sum_along_rows(a, sums, 21, 97);
+  show("running", a);
+  show("totals", sums);
   fluxes(b, a, n * n);
   show("fluxes", b);
   std::vector<int> out(n * n);

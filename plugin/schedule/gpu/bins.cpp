@@ -82,8 +82,7 @@ class PrivateArray {
         const Expr staggered = load(shared_, bin * copies_ + (bin + copy) % copies_);  // over the memory banks
         return Block{Assign{total, analysis::apply_update(update_.kind, ref(total), staggered), {}}};
       }));
-      const Scalar bits = plan::integer_type(plan::size_of(shared_->element), false);
-      append_if(body, binary(Op::Ne, bitcast(bits, ref(total)), bitcast(bits, identity_)),
+      append_if(body, bits_differ(ref(total), identity_),
                 {Atomic{update_.kind, update_.array, first_ + bin, cast(update_.array->element, ref(total))}});
       return body;
     });

@@ -3,77 +3,52 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/independence.hpp"
-#include "schedule/collapse.hpp"
+#include "schedule/host.hpp"
 #include "schedule/merge.hpp"
 #include "schedule/support.hpp"
+#include "schedule/unroll.hpp"
 
 namespace loft::schedule::gpu {
 using namespace ir;
 using analysis::Pattern;
 namespace {
 
-bool has_plain_store(const Block& block, bool (*counts)(const Array&)) {
+constexpr std::int64_t light_weight = 150;
+constexpr int in_flight = 4;  // iterations of a light loop that a member has under way
+
+bool stores_private(const Block& block) {
   bool found = false;
-  for_each_stmt(block,
-                [&](const Stmt& stmt) { found = found || (stmt.as<Store>() && counts(*stmt.as<Store>()->array)); });
+  for_each_stmt(block, [&](const Stmt& stmt) {
+    found = found || (stmt.as<Store>() && stmt.as<Store>()->array->space == Space::Private);
+  });
   return found;
 }
 
-bool stores_private(const Block& block) {
-  return has_plain_store(block, [](const Array& array) { return array.space == Space::Private; });
-}
+/// The iterations of a loop, numbered from zero, as a member of a team sees them.
+struct Steps {
+  Var step;
+  Expr trips, member, members;
 
-class Finder {
- public:
-  explicit Finder(const Domain& domain) : domain_(domain), carried_(assigned_outside(domain.body)) {}
-
-  bool search(Block& block) {
-    return std::ranges::all_of(block, [this](Stmt& stmt) {
-      if (!has_long_loop(stmt)) return true;
-      if (auto* branch = stmt.as<If>()) return search(branch->then) && search(branch->otherwise);
-      return stmt.as<For>() && share(*stmt.as<For>());
-    });
+  /// Each member takes consecutive steps.
+  For in_runs(const Block& body, const For& original) const {
+    const Expr run = ceil_div(trips, members);
+    return {step, member * run, minimum(member * run + run, trips), integer(step->type.scalar, 1), body, For::Run::Serial, original.hints, original.at};
   }
 
-  SharedLoops found{.condition = boolean(true)};
-
- private:
-  bool share(For& loop) {
-    if (!is_independent(loop)) {
-      auto swapped = interchanged(*domain_.nest, loop, found.condition);
-      if (!swapped) return false;
-      loop = std::move(*swapped);
-    }
-    const analysis::Patterns patterns = analysis::find_patterns(loop);
-    if (patterns.obstacle || patterns.has_scan()) return false;
-    for (const Pattern& pattern : patterns.list) {
-      // A position would have to count the iterations of both the user's loop and this one.
-      if (carried_.contains(pattern.state[0]) && !is_plain_reduction(pattern.state[0])) return false;
-    }
-    found.bytes += bytes_of(patterns.list);
-    found.loops.push_back(loop);
-    return true;
+  /// Members take turns.
+  For in_turns(const Block& body, const For& original) const {
+    For loop{step, member, trips, members, body, For::Run::Serial, original.hints, original.at};
+    if (loop.hints.unroll > 0 || weight_of(body) > light_weight || contains<For>(body) || contains<DeclareArray>(body)) return loop;
+    loop.hints.unroll = in_flight;
+    if (!writes_memory(body)) return loop;
+    // A compiler cannot move loads above the stores of earlier iterations, so they are interleaved here.
+    const Expr first = ref(step);
+    const For rest = count_up("late", first, trips, members, [&](const Expr& late) { return clone(body, {{step, late}}); });
+    loop.step = members * in_flight;
+    loop.hints.unroll = 1;
+    loop.body = {If{less(first + members * (in_flight - 1), trips), jam(body, successive(step, first, in_flight, members)), {rest}}};
+    return loop;
   }
-
-  bool is_plain_reduction(const Var& var) const {
-    return std::ranges::any_of(domain_.patterns, [&](const Pattern& pattern) {
-      return std::ranges::count(pattern.state, var) > 0 && (!pattern.position || pattern.every_iteration);
-    });
-  }
-
-  bool is_independent(const For& loop) {
-    if (breaks(loop.body)) return false;
-    if (domain_.independent.contains(loop.counter) || !has_plain_store(loop.body, [](const Array&) { return true; })) {
-      return true;
-    }
-    const auto independence = analysis::independence(*domain_.nest, loop.counter);
-    if (independence) found.condition = both(found.condition, independence.condition);
-    return bool(independence);
-  }
-
-  const Domain& domain_;
-  VarSet carried_;
 };
 
 class Distributor {
@@ -167,55 +142,63 @@ class Distributor {
            add(branch.otherwise, both(active, negation(taken)), last);
   }
 
-  bool add_loop(For loop, const Expr& active) {
-    std::vector<Pattern> own = analysis::find_patterns(loop).list;
-    std::erase_if(own, [this](const Pattern& pattern) { return carried_.contains(pattern.state[0]); });
-    order_before({loop}, false);
-    Block& code = under(active);
+  /// Makes the loop's body compute its counter from the step.
+  Steps number_steps(For& loop, Block& code) const {
     // 32 bits may be too few for the steps of a 64-bit counter whose bounds come from memory.
     const bool small = plan::size_of(loop.counter->type.scalar) < 8 || (is_host(loop.begin) && is_host(loop.end));
     const Scalar type = small ? Scalar::Index : Scalar::I64;
     const Expr begin = hold(code, loop.begin, loop.counter->name + "_begin");
     const Expr end = hold(code, loop.end, loop.counter->name + "_end");
-    const Expr trips = hold(code, select(less(begin, end), cast(type, end) - cast(type, begin), integer(type, 0)),
-                            loop.counter->name + "_trips");
-    const Var step = variable("step", type);
-    for (const Pattern& pattern : own) {
+    const Expr trips = select(less(begin, end), cast(type, end) - cast(type, begin), integer(type, 0));
+    Steps steps{variable("step", type), let(code, loop.counter->name + "_trips", trips), cast(type, member_), cast(type, team_.size)};
+    loop.body.insert(loop.body.begin(), Declare{loop.counter, begin + cast(loop.counter->type.scalar, ref(steps.step))});
+    return steps;
+  }
+
+  /// Starts the chosen patterns afresh in each member.
+  static Fold start_parts(std::vector<Pattern> patterns, bool scans, For& loop, const Steps& steps, Block& code) {
+    std::erase_if(patterns, [&](const Pattern& pattern) { return pattern.scan != scans; });
+    for (const Pattern& pattern : patterns) {
       if (!pattern.position) continue;
-      if (!pattern.in_order) pattern.position->type = type;
+      if (!pattern.in_order) pattern.position->type = steps.step->type;
       code.push_back(Declare{pattern.position, nullptr});
-      analysis::record_positions(loop.body, pattern, ref(step));
+      analysis::record_positions(loop.body, pattern, ref(steps.step));
     }
-    const Fold fold(own, [&](const Var& var) { return let(code, var->name + "_before", ref(var)); });
+    Fold fold(std::move(patterns), [&](const Var& var) { return let(code, var->name + "_before", ref(var)); });
     assign(code, fold.state, fold.start);
+    return fold;
+  }
+
+  bool add_loop(For loop, const Expr& active) {
+    std::vector<Pattern> own = analysis::find_patterns(loop).list;
+    std::erase_if(own, [this](const Pattern& pattern) { return carried_.contains(pattern.state[0]); });
+    order_before({loop}, false);
+    const Steps steps = number_steps(loop, under(active));
+    const Fold scans = start_parts(own, true, loop, steps, under(active));
+    const Fold reductions = start_parts(own, false, loop, steps, under(active));
+    State scanned;
+    if (!scans.state.empty()) {
+      const auto updates = analysis::updates_only(loop.body, scans.state);
+      if (!updates) return false;
+      if (analysis::reads_after_stores(loop.body, scans.state)) draft_.require(disjoint());
+      under(active).push_back(steps.in_runs(*updates, loop));
+      scanned = scan_team(under(boolean(true)), draft_, scans, team_);
+      scans.combine(under(active), scans.state, scans.entering, values_of(scans.state));
+    }
 
     if (Merged merged = merge_accesses(loop.body); merged.vectors > 0) {
       loop.body = std::move(merged.block);
       draft_.require(merged.condition);
     }
-    const Scalar counted = loop.counter->type.scalar;
-    loop.body.insert(loop.body.begin(), Declare{loop.counter, begin + cast(counted, ref(step))});
-    loop.counter = step;
-    deal_out(loop, trips, std::ranges::any_of(own, &Pattern::in_order));
-    code.push_back(std::move(loop));
-    if (own.empty()) return true;
+    const bool ordered = !scanned.empty() || std::ranges::any_of(own, &Pattern::in_order);
+    append(under(active), clone({ordered ? steps.in_runs(loop.body, loop) : steps.in_turns(loop.body, loop)}));
+    if (!scanned.empty()) scans.combine(under(active), scans.state, scans.entering, scanned);
+    if (reductions.state.empty()) return true;
 
-    reduce_team(under(boolean(true)), draft_, fold, team_);
+    reduce_team(under(boolean(true)), draft_, reductions, team_);
     forget_accesses();
-    fold.combine(under(active), fold.state, fold.entering, values_of(fold.state));
+    reductions.combine(under(active), reductions.state, reductions.entering, values_of(reductions.state));
     return true;
-  }
-
-  /// Members take turns, or else one run each.
-  void deal_out(For& loop, const Expr& trips, bool in_runs) const {
-    const Scalar type = trips->type.scalar;
-    const Expr member = cast(type, member_), size = cast(type, team_.size);
-    const Expr run = ceil_div(trips, size);
-    loop.begin = in_runs ? member * run : member;
-    loop.end = in_runs ? minimum(loop.begin + run, trips) : trips;
-    loop.step = in_runs ? integer(type, 1) : size;
-    constexpr std::int64_t light = 150;
-    if (loop.hints.unroll == 0 && weight_of(loop.body) < light && !contains<For>(loop.body)) loop.hints.unroll = 4;
   }
 
   Draft& draft_;
@@ -228,14 +211,6 @@ class Distributor {
 };
 
 }  // namespace
-
-SharedLoops find_shared_loops(const Domain& domain) {
-  Finder finder(domain);
-  Block body = domain.body;
-  if (!finder.search(body)) return {};
-  finder.found.body = std::move(body);
-  return std::move(finder.found);
-}
 
 std::optional<Block> distribute(Draft& draft, const Team& team, const Block& body, const Expr& active) {
   Distributor distributor(draft, team, body);

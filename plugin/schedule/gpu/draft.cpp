@@ -16,12 +16,14 @@ namespace {
 constexpr int portable_threads = 256;
 constexpr std::int64_t narrow_limit = (std::int64_t(1) << 31) - (1 << 24);
 
+Expr most_threads() { return operation(Op::MaxThreads, Scalar::I64); }
+
 }  // namespace
 
-Draft::Draft(const Domain& domain, std::string name, int threads)
+Draft::Draft(const Domain& domain, std::string name, int threads, const Expr& limit)
     : nest_(domain.nest),
       variant_{.name = std::move(name), .condition = domain.condition, .sliced = domain.sliced},
-      threads_(macro("LOFT_THREADS", power_of_two_below(operation(Op::MaxThreads, Scalar::I64), threads),
+      threads_(macro("LOFT_THREADS", power_of_two_below(limit ? minimum(limit, most_threads()) : most_threads(), threads),
                      std::min(threads, portable_threads))),
       fits_(operation(Op::Narrow, Scalar::Bool)),
       narrow_(constant("LOFT_NARROW", fits_, 0)) {

@@ -14,8 +14,9 @@ namespace loft::schedule::gpu {
 
 class Draft {
  public:
-  /// `threads` is the group size to use if the device allows: a power of two, at least 16.
-  Draft(const Domain& domain, std::string name, int threads);
+  /// `threads` is the group size to use if the device allows: a power of two, at least 16. The host value
+  /// `limit` may lower it.
+  Draft(const Domain& domain, std::string name, int threads, const ir::Expr& limit = nullptr);
 
   const ir::Nest& nest() const { return *nest_; }
   /// The group size, a constant.

@@ -24,13 +24,13 @@ struct Team {
   ir::Expr size, spacing;
   ir::Expr member() const;
 };
+Team whole_group(const Draft& draft);
 
 /// Leaves in every thread's state the combination of its team's.
 void reduce_team(ir::Block& block, Draft& draft, const Fold& fold, const Team& team);
-void reduce_group(ir::Block& block, Draft& draft, const Fold& fold);
 /// Leaves in every thread's state the combination of the first `count` of `parts`.
 void reduce_parts(ir::Block& block, Draft& draft, const Fold& fold, const StateArrays& parts, const ir::Expr& count);
-/// Leaves in each thread's state the combination of those of the threads before it, and gives that of all.
-State scan_group(ir::Block& block, Draft& draft, const Fold& fold);
+/// Leaves in each thread's state the combination of those of the members before it, and gives that of all.
+State scan_team(ir::Block& block, Draft& draft, const Fold& fold, const Team& team);
 
 }  // namespace loft::schedule::gpu

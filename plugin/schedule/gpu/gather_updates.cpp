@@ -29,7 +29,8 @@ class Gatherer {
 
   std::optional<Domain> run() {
     for (const ArrayUpdate& update : analysis::array_updates(survey_.loop)) {
-      if (update.separable && !update.scattered && !add_elements(update)) return std::nullopt;
+      const bool even = update.separable && !update.scattered && update.array->element != Scalar::Bool;
+      if (even ? !add_elements(update) : update.repeatable) return std::nullopt;
     }
     if (elements_.empty() || kept_.empty() || kept_.size() == domain_.axes.size()) return std::nullopt;
 
@@ -42,8 +43,10 @@ class Gatherer {
       result.axes.erase(result.axes.begin() + k);
     }
     for (const Element& element : elements_) {
-      body.insert(body.begin(), Declare{element.sum, analysis::identity_of(element.kind, element.array->element)});
-      body.push_back(Atomic{element.kind, element.array, element.index, ref(element.sum)});
+      const Expr identity = analysis::identity_of(element.kind, element.array->element);
+      body.insert(body.begin(), Declare{element.sum, identity});
+      // An element that no iteration updates may not exist.
+      append_if(body, bits_differ(ref(element.sum), identity), {Atomic{element.kind, element.array, element.index, ref(element.sum)}});
       result.condition = both(result.condition, is_injective(element.index, domain_, kept_, survey_.facts));
     }
     result.body = std::move(body);
@@ -58,8 +61,7 @@ class Gatherer {
       const Expr index = survey_.facts.expand(access.index);
       std::vector<std::size_t> moving = survey_.fastest_first();
       std::erase_if(moving, [&](std::size_t axis) { return !uses(index, domain_.axes[axis].counter); });
-      // Under a guard, some points might have no element at all.
-      if (!depends_only_on(index, domain_.counters()) || !access.guards.empty()) return false;
+      if (!depends_only_on(index, domain_.counters())) return false;
       if (!elements_.empty() && moving != kept_) return false;
       kept_ = moving;
       if (const Element* known = find(update.array)) {

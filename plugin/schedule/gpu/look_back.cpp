@@ -93,7 +93,7 @@ State look_back(Block& block, Draft& draft, const Fold& fold, const Expr& tile, 
   const Expr entry = let(listen, "entry", select(first_thread(), running + source, source));
   assign(listen, fold.state, board.await(listen, entry));
   append_if(block, at_most(number(0), source), std::move(listen));
-  reduce_group(block, draft, fold);
+  reduce_team(block, draft, fold, whole_group(draft));
 
   State before = values_of(fold.declare(block, "_earlier", values_of(fold.state)));
   fold.combine(pass_on, fold.state, before, total);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/independence.hpp"
-#include "schedule/gpu/distribute.hpp"
+#include "schedule/gpu/shared_loops.hpp"
 #include "schedule/support.hpp"
 
 namespace loft::schedule::gpu {
@@ -14,7 +14,7 @@ std::string why_serial(const Domain& domain, const For& loop, bool inside_shared
   if (!has_long_loop(loop)) return "it is short";
   const analysis::Patterns patterns = analysis::find_patterns(loop);
   if (patterns.obstacle) return patterns.obstacle->text;
-  if (patterns.has_scan()) return "it uses the running value of a scan";
+  
   if (breaks(loop.body)) return "it may leave early";
   if (const auto independence = analysis::independence(*domain.nest, loop.counter); !independence) {
     return independence.obstacle;

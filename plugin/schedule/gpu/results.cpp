@@ -79,7 +79,7 @@ void Results::add_kernels(Block work, const Expr& groups) {
 
   Block body = fold_.declare_state(), store;
   append(body, std::move(work));
-  reduce_group(body, draft_, fold_);
+  reduce_team(body, draft_, fold_, whole_group(draft_));
   parts.store(store, group_index(), values_of(fold_.state));
   append_if(body, first_thread, std::move(store));
   draft_.add_kernel("", std::move(body), count);

@@ -38,7 +38,7 @@ class Scanner {
     if (!find_stages()) return std::nullopt;
     stage_outputs(domain_, body_, staged_);
     draft_.require(staged_.condition);
-    choose_run();
+    choose_run(passes);
     tiles_ = parameter("tiles", ceil_div(points_, as_wide(width())));
     passes == Passes::One ? add_single_pass() : add_passes();
     Variant variant = draft_.finish("a scan over '" + domain_.axes.back().counter->name + "', in " +
@@ -74,10 +74,11 @@ class Scanner {
   }
 
   /// A run of odd length puts the threads of a warp on different banks of shared memory.
-  void choose_run() {
-    constexpr int thread_bytes = 120, longest = 23;
-    const int room = thread_bytes - std::min(3 * bytes_of(domain_.patterns) - 12, 56);
-    run_ = (std::clamp(room / std::max(staged_.bytes, 4), 1, longest) - 1) | 1;
+  void choose_run(Passes passes) {
+    // Bytes of shared memory a thread: OpenCL promises 32 KiB a group, and CUDA 48.
+    const int room = (passes == Passes::One ? 184 : 124) - std::min(3 * bytes_of(domain_.patterns), 72);
+    const auto fitting = [&](int wanted) { return (std::clamp(room / std::max(staged_.bytes, 1), 1, wanted) - 1) | 1; };
+    run_ = macro("LOFT_RUN", tunable("run", {fitting(15), fitting(7), fitting(11), fitting(21)}), fitting(15));
     for (const std::vector<StagedItem>* items : {&staged_.inputs, &staged_.outputs}) {
       for (const StagedItem& item : *items) item.shared->size = width();
     }
@@ -145,7 +146,7 @@ class Scanner {
       append(block, restart);
       assign(block, fold.state, fold.start);
       block.push_back(over_run(first, count, stages_[k].updates));
-      const State total = scan_group(block, draft_, fold);
+      const State total = scan_team(block, draft_, fold, whole_group(draft_));
       const std::vector<Var> own = fold.declare(block, "_start", values_of(fold.state));
       const State before = earlier(block, k, total);
       if (k == known) return block;
@@ -183,7 +184,7 @@ class Scanner {
   void load_inputs(Block& block, const Expr& first, const Expr& count) {
     if (staged_.inputs.empty()) return;
     for (const StagedItem& item : staged_.inputs) draft_.declare(item.shared);
-    block.push_back(count_up("k", number(0), number(run_), number(1), [&](const Expr& k) {
+    block.push_back(count_up("k", number(0), run_, number(1), [&](const Expr& k) {
       Block round, loads;
       const Expr slot = let(round, "slot", k * draft_.threads() + thread_index());
       for (const StagedItem& item : staged_.inputs) {
@@ -216,9 +217,8 @@ class Scanner {
   Block body_;
   StagedItems staged_;
   std::vector<Digit> digits_;
-  Expr points_, tiles_;
+  Expr points_, tiles_, run_;
   std::vector<Stage> stages_;
-  int run_ = 1;
 };
 
 }  // namespace

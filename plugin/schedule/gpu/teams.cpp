@@ -6,6 +6,7 @@
 
 #include "schedule/gpu/distribute.hpp"
 #include "schedule/gpu/schedules.hpp"
+#include "schedule/gpu/shared_loops.hpp"
 #include "schedule/gpu/sweep.hpp"
 #include "schedule/promote.hpp"
 #include "schedule/support.hpp"
@@ -81,7 +82,10 @@ std::optional<Variant> teams(const Domain& whole) {
       names += (names.empty() ? "" : ", ") + name;
   }
 
-  Draft draft(domain, "teams", threads_with_room(rows ? 256 : 512, shared.bytes + bytes_of(domain.patterns)));
+  // A few points need the largest groups, since a team lies within one.
+  const Expr few = less(domain.points(), operation(Op::Units, Scalar::I64) * 2);
+  Draft draft(domain, "teams", threads_with_room(1024, 2 * shared.bytes + bytes_of(domain.patterns)),
+              select(few, wide(1024), wide(rows ? 256 : 512)));
   const Expr size =
       parameter("team", team_size(parameter("trips", trips), domain.points(), as_wide(draft.threads()), rows));
   draft.require(less(wide(1), size));
