@@ -11,7 +11,7 @@ namespace loft::emit {
 struct Style {
   int indent = 2;
   bool openmp = true;
-  bool comments = true;       // each loop's source line and schedule
+  bool comments = true;  // each loop's source line and schedule
   bool embedded = true;  // for the runtime: with fixing macros, and without subroutines for Fortran programs to call
   int fortran_line_length = 132;
   int fortran_lower_bound = 1;

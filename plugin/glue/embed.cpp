@@ -89,7 +89,8 @@ std::string Embedder::statics_function(const Roots& statics, SourceLocation loop
 /// `names` has each instance's payload. Returns the expression that picks one at the site.
 std::string Embedder::define_choices(const Site& site, std::span<const std::string> names) {
   const SourceLocation at = site.loop->getBeginLoc();
-  const auto keys = llvm::map_to_vector<0>(site.instances, [&](const Instance& one) { return keys_.of(*one.function, at); });
+  const auto keys =
+      llvm::map_to_vector<0>(site.instances, [&](const Instance& one) { return keys_.of(*one.function, at); });
 
   std::string choices;
   int count = 0;

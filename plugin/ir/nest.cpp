@@ -51,6 +51,7 @@ Signature signature_of(const Kernel& kernel) {
   Collector collector;
   collector.add(kernel.body);
   for (const Expr& threads : kernel.threads) collector.add(threads);
+  if (kernel.resident) collector.add(kernel.resident);
   for (const Shape& shape : kernel.shapes) {
     for (const Expr& extent : shape.leading) collector.add(extent);
     if (shape.first) collector.add(shape.first);

@@ -34,7 +34,7 @@ struct Nest {
 struct Shape {
   ArrayRef array;
   std::vector<Expr> leading;  // the extents before the last, fastest first
-  Expr first;  // the least last subscript; null for zero
+  Expr first;                 // the least last subscript; null for zero
 };
 
 /// A GPU kernel's body is the work of one thread. A CPU kernel has no groups, and its body is the whole work.
@@ -44,6 +44,8 @@ struct Kernel {
   std::vector<Expr> groups, threads;  // host expressions; `threads` are literals or constants
   Expr when;                          // host; null for always
   std::vector<Shape> shapes;          // set by `emit::lower_for_fortran`
+  /// CUDA: how many groups the registers of a multiprocessor must hold, as a literal or constant. Null for any.
+  Expr resident;
 };
 
 struct Scratch {

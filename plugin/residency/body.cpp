@@ -56,7 +56,8 @@ const VarDecl* returned_variable(const Stmt& code) {
   const auto* statement = dyn_cast<ReturnStmt>(&code);
   const Expr* value = statement ? statement->getRetValue() : nullptr;
   const auto* copy = value ? dyn_cast<CXXConstructExpr>(value->IgnoreImplicit()) : nullptr;
-  const auto* name = copy && copy->getNumArgs() > 0 ? dyn_cast<DeclRefExpr>(copy->getArg(0)->IgnoreParenImpCasts()) : nullptr;
+  const auto* name =
+      copy && copy->getNumArgs() > 0 ? dyn_cast<DeclRefExpr>(copy->getArg(0)->IgnoreParenImpCasts()) : nullptr;
   const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
   const bool whole = variable && variable->getASTContext().hasSameUnqualifiedType(variable->getType(), copy->getType());
   return whole && !isa<ParmVarDecl>(variable) && !name->refersToEnclosingVariableOrCapture() ? variable : nullptr;
@@ -242,11 +243,14 @@ class Body {
 
   /// Empty unless the variable is a copy of a vector, and the runtime cannot fail to find both.
   Findings copies_again(const Each<VarDecl>& variable) {
-    const auto is_sure = [](const host::Node& node) { return node.op != Op::Unknown && (node.op != Op::Load || (node.flags & host::Node::Safe)); };
+    const auto is_sure = [](const host::Node& node) {
+      return node.op != Op::Unknown && (node.op != Op::Load || (node.flags & host::Node::Safe));
+    };
     Findings findings;
     for (const auto& [function, one] : variable) {
       Summary summary = copied_vector(*one) ? interpreter(function).copy_again(*one) : Summary();
-      if (summary.nodes.empty() || summary.nodes.back().op != Op::Copy || !llvm::all_of(summary.nodes, is_sure)) return {};
+      if (summary.nodes.empty() || summary.nodes.back().op != Op::Copy || !llvm::all_of(summary.nodes, is_sure))
+        return {};
       findings.push_back({function, std::move(summary)});
     }
     return findings;

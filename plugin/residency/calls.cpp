@@ -210,7 +210,8 @@ bool Interpreter::dies_quietly(Term address, QualType type) {
   const Trace::Cells cells = trace_.cells();
   const std::size_t known = trace_.steps.size();
   destroy(address, type);
-  const bool quiet = llvm::none_of(llvm::drop_begin(trace_.steps, known), [](const Step& step) { return step.node.op == Op::Synchronise; });
+  const bool quiet = llvm::none_of(llvm::drop_begin(trace_.steps, known),
+                                   [](const Step& step) { return step.node.op == Op::Synchronise; });
   trace_.cells() = trace_.completed(cells);
   trace_.forget_steps_from(known);
   return quiet;

@@ -15,7 +15,8 @@ namespace {
 SmallVector<QualType> plain_contents(const ASTContext& context, QualType type) {
   const StringRef name = standard_name(type);
   if (!llvm::is_contained({"map", "unordered_map", "set", "unordered_set", "list"}, name)) return {};
-  const ArrayRef<TemplateArgument> arguments = cast<ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl())->getTemplateArgs().asArray();
+  const ArrayRef<TemplateArgument> arguments =
+      cast<ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl())->getTemplateArgs().asArray();
   SmallVector<QualType> contents;
   for (const TemplateArgument& argument : arguments) {
     if (contents.size() < (name.ends_with("map") ? 2 : 1)) {
@@ -31,7 +32,8 @@ SmallVector<QualType> plain_contents(const ASTContext& context, QualType type) {
 bool pass(Interpreter& interpreter, const Invocation& call, std::size_t index) {
   const QualType type = call.type(index);
   const bool is_text = is_string(interpreter.context(), type);
-  if (!call.by_reference(index) || (!is_text && !is_flat(interpreter.context(), type)) || type->isPointerType()) return false;
+  if (!call.by_reference(index) || (!is_text && !is_flat(interpreter.context(), type)) || type->isPointerType())
+    return false;
   // A string may be moved from, and its characters then belong to the container.
   if (is_text && !type.isConstQualified()) release_string(interpreter.trace(), call.arguments[index]);
   return (is_text && !type.isConstQualified()) || read_deeply(interpreter, call.arguments[index], type);
@@ -42,16 +44,21 @@ bool pass(Interpreter& interpreter, const Invocation& call, std::size_t index) {
 std::optional<Term> call_nodes(Interpreter& interpreter, const Invocation& call) {
   const auto* method = dyn_cast<CXXMethodDecl>(call.callee);
   const ASTContext& context = interpreter.context();
-  const auto contents = method ? plain_contents(context, context.getCanonicalTagType(method->getParent())) : SmallVector<QualType>();
+  const auto contents =
+      method ? plain_contents(context, context.getCanonicalTagType(method->getParent())) : SmallVector<QualType>();
   const bool finds = method && (method->getOverloadedOperator() == OO_Subscript || call.name() == "at");
-  const bool known = finds || llvm::is_contained({"count", "contains", "size", "empty", "insert", "emplace", "try_emplace", "push_back", "emplace_back"}, call.name());
+  const bool known = finds || llvm::is_contained({"count", "contains", "size", "empty", "insert", "emplace",
+                                                  "try_emplace", "push_back", "emplace_back"},
+                                                 call.name());
   if (contents.empty() || !known) return std::nullopt;
   Trace& trace = interpreter.trace();
   for (std::size_t index = 0; index < call.arguments.size(); ++index) {
-    if (!pass(interpreter, call, index)) trace.synchronise("a container is given an argument that Loft does not follow");
+    if (!pass(interpreter, call, index))
+      trace.synchronise("a container is given an argument that Loft does not follow");
   }
   trace.other_effects = trace.may_have_thrown = true;
-  return finds && scalar_of(context, contents.back()) ? trace.terms.fresh(Origin::Node) : interpreter.unknown_result(call);
+  return finds && scalar_of(context, contents.back()) ? trace.terms.fresh(Origin::Node)
+                                                      : interpreter.unknown_result(call);
 }
 
 }  // namespace loft::residency

@@ -16,10 +16,10 @@ namespace {
 constexpr std::size_t most_nodes = 1500;
 
 constexpr std::array op_names{
-    "Constant", "Argument", "Unknown",   "Fresh",      "Load",     "Offset",  "Within",  "Index",       "Add",
-    "Multiply", "Divide",   "Remainder", "ShiftRight", "Mask",     "Convert", "Natural", "Less",        "Equal",
-    "And",      "Or",       "Select",    "Trips",      "Counter",  "Read",    "Write",   "Discard",     "Free",
-    "Copy",     "Fill",     "ReadText",  "Post",       "Complete", "Scalar", "Wait",    "Exit",    "Synchronise", "End"};
+    "Constant", "Argument",  "Unknown",    "Fresh", "Load",    "Offset",      "Within", "Index", "Add",  "Multiply",
+    "Divide",   "Remainder", "ShiftRight", "Mask",  "Convert", "Natural",     "Less",   "Equal", "And",  "Or",
+    "Select",   "Trips",     "Counter",    "Read",  "Write",   "Discard",     "Free",   "Copy",  "Fill", "ReadText",
+    "Post",     "Complete",  "Scalar",     "Wait",  "Exit",    "Synchronise", "End"};
 static_assert(op_names.size() == std::size_t(Op::End) + 1);
 
 /// For each term, whether the runtime could learn nothing of it.

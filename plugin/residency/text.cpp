@@ -37,7 +37,8 @@ class Text {
       if (!touch(index, method && !on_string))
         trace_.synchronise("a stream or string is given an argument that Loft does not follow");
     }
-    if (on_string && method->isConst()) read_deeply(interpreter_, call_.self, context_.getCanonicalTagType(string_type()));
+    if (on_string && method->isConst())
+      read_deeply(interpreter_, call_.self, context_.getCanonicalTagType(string_type()));
     if (on_string && !method->isConst() && !isa<CXXConstructorDecl>(method)) release_string(trace_, call_.self);
     trace_.other_effects = true;
     trace_.may_have_thrown |= !call_.callee->getType()->castAs<FunctionProtoType>()->isNothrow();
@@ -45,9 +46,7 @@ class Text {
   }
 
  private:
-  Term length(Term string) {
-    return trace_.peek(terms_.offset(string, terms_.constant(8)), length_type);
-  }
+  Term length(Term string) { return trace_.peek(terms_.offset(string, terms_.constant(8)), length_type); }
 
   std::optional<Term> access(StringRef name) {
     const Term first = trace_.peek(call_.self, {}), size = length(call_.self);

@@ -92,7 +92,8 @@ Term Interpreter::named_variable(const ValueDecl& declaration) {
   const bool local = declaration.getDeclContext()->isFunctionOrMethod() && !declaration.isLocalExternDecl();
   const bool automatic = local && (!plain || plain->hasLocalStorage());
   const bool of_library = in_standard_library(declaration) || (plain && plain->isExternC() && type->isPointerType());
-  const bool in_library = of_library && !automatic && context_.getSourceManager().isInSystemHeader(declaration.getLocation());
+  const bool in_library =
+      of_library && !automatic && context_.getSourceManager().isInSystemHeader(declaration.getLocation());
   const bool is_private = local ? !exposure_.is_exposed(declaration) || (!automatic && never_changes(context_, type))
                                 : in_library || never_changes(context_, type);
   const std::string name = in_library ? "" : name_of(declaration);

@@ -26,24 +26,29 @@ static void see_all(const int* a, int count) {
 }
 
 static void stir(int* a, int count, int salt) {
-  [[loft::parallel]] for (int i = 0; i < count; ++i) a[i] = (a[i] * 3 + i + salt) % 10007;
+  [[loft::parallel]] for (int i = 0; i < count; ++i)
+    a[i] = (a[i] * 3 + i + salt) % 10007;
 }
 
 static void reset(int* a, int count, int stride) {
-  [[loft::parallel]] for (int i = 0; i < count; i += stride) a[i] = i + stride;
+  [[loft::parallel]] for (int i = 0; i < count; i += stride)
+    a[i] = i + stride;
 }
 
 static void cap(int* a, int count, int limit) {
-  [[loft::parallel]] for (int i = 0; i < count; ++i) if (a[i] > limit) a[i] = limit + i;
+  [[loft::parallel]] for (int i = 0; i < count; ++i)
+    if (a[i] > limit) a[i] = limit + i;
 }
 
 static void blend(int* to, const int* from, int count) {
-  [[loft::parallel]] for (int i = 0; i < count; ++i) to[i] = (to[i] + 2 * from[i]) % 10007;
+  [[loft::parallel]] for (int i = 0; i < count; ++i)
+    to[i] = (to[i] + 2 * from[i]) % 10007;
 }
 
 static int total(const int* a, int count) {
   int sum = 0;
-  [[loft::parallel]] for (int i = 0; i < count; ++i) sum += a[i] * (i % 5 + 1);
+  [[loft::parallel]] for (int i = 0; i < count; ++i)
+    sum += a[i] * (i % 5 + 1);
   return sum % 10007;
 }
 

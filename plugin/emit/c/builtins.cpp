@@ -6,6 +6,7 @@
 #include "emit/maths.hpp"
 #include "emit/types.hpp"
 #include "ir/build.hpp"
+#include "ir/matrix.hpp"
 
 namespace loft::emit::c {
 
@@ -51,9 +52,29 @@ Code bit_count_code(Unit& unit, const Node& node) {
   return cast_to(unit, type, call(unit, name, node.operands, Scalar::I32));
 }
 
+/// Before compute capability 9.0 the instruction has half as many rows.
+Code multiply_add_code(Unit& unit, const Node& node) {
+  if (!unit.is(Target::Cuda)) throw std::logic_error("emit: this target has no matrix instruction");
+  constexpr const char* body = R"(#if __CUDA_ARCH__ >= 900
+  asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+               : "+d"(c.s[0]), "+d"(c.s[1]), "+d"(c.s[2]), "+d"(c.s[3]) : "d"(upper), "d"(lower), "d"(b));
+#elif __CUDA_ARCH__ >= 800
+  for (int k = 0; k < 4; k += 2)
+    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                 : "+d"(c.s[k]), "+d"(c.s[k + 1]) : "d"(k == 0 ? upper : lower), "d"(b));
+#else
+  __trap();
+#endif
+  return c;)";
+  const std::string sum = unit.type(node.type);
+  const std::string name = unit.helper(sum, "loft_mma", "double upper, double lower, double b, " + sum + " c", body);
+  return call(unit, name, node.operands, Scalar::F64);
+}
+
 }  // namespace
 
 Code maths_code(Unit& unit, const Expr& expr) {
+  if (expr->name == multiply_add_name) return multiply_add_code(unit, *expr);
   if (const Expr simpler = reduce_maths(expr); simpler != expr) return code_of(unit, simpler);
   const Node& node = *expr;
   const Scalar type = node.operands.at(0)->type.scalar;

@@ -52,6 +52,7 @@ class File {
       const Signature& signature = signatures_[&kernel] = signature_of(kernel);
       for (const Var& constant : signature.constants) macros_.declare(constant);
       std::ranges::for_each(kernel.threads, declare_constants_in);
+      if (kernel.resident) declare_constants_in(kernel.resident);
       if (signature.tables.empty()) continue;
       divergent_.merge(divergent_tables(kernel.body));
       for (const auto& function : signature.functions) {

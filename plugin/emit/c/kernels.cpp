@@ -55,9 +55,10 @@ std::string kernel_head(Unit& unit, const Kernel& kernel) {
   extents.reserve(3);
   for (const Expr& threads : kernel.threads) extents.push_back(code_of(unit, threads).at(Precedence::Unary));
   if (extents.empty()) extents.emplace_back("1");
-  const std::string product = join(extents, " * ");
+  std::string bounds = join(extents, " * ");
+  if (kernel.resident) bounds += ", " + text_of(unit, kernel.resident);
   extents.resize(3, "1");
-  return fill(unit.dialect.kernel, {{'0', product}, {'1', join(extents)}});
+  return fill(unit.dialect.kernel, {{'0', bounds}, {'1', join(extents)}});
 }
 
 void print_entry(Unit& unit, Writer& out, const Kernel& kernel, const Signature& signature) {

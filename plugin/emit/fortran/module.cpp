@@ -74,7 +74,8 @@ class Module {
       for (const ArrayRef& table : signature.tables) define_table(table);
       for (const auto& function : signature.functions) define_function(*function);
       const KernelNames& names = names_.at(&kernel);
-      publics_.statement("public :: " + names.kernel + ", " + names.entry + (names.front.empty() ? "" : ", " + names.front));
+      publics_.statement("public :: " + names.kernel + ", " + names.entry +
+                         (names.front.empty() ? "" : ", " + names.front));
       procedures_.gap();
       if (unit_.style.comments) procedures_.comment(origin_of(*piece.nest, *piece.variant));
       print_kernel(unit_, procedures_, kernel, signature, names, disjoint && is_integer(disjoint, 1));

@@ -32,14 +32,22 @@ void print_procedure(Unit& unit, Lines& out, const std::string& head, const Decl
 class KernelPrinter {
  public:
   KernelPrinter(Unit& unit, const Kernel& kernel, const Signature& signature, const KernelNames& names, bool disjoint)
-      : unit_(unit), scope_(unit.names), kernel_(kernel), signature_(signature), names_(names), usage_(kernel.body), disjoint_(disjoint) {
-    for (const ArrayRef& array : signature.arrays) dummies_.push_back(unit.names.bind(array.get(), usage_.hint_for(*array)));
+      : unit_(unit),
+        scope_(unit.names),
+        kernel_(kernel),
+        signature_(signature),
+        names_(names),
+        usage_(kernel.body),
+        disjoint_(disjoint) {
+    for (const ArrayRef& array : signature.arrays)
+      dummies_.push_back(unit.names.bind(array.get(), usage_.hint_for(*array)));
     for (const Var& value : signature.values) dummies_.push_back(unit.names.bind(value.get(), value->name));
   }
 
   void print_kernel(Lines& out) {
     Declarations declarations;
-    for (const Var& value : signature_.values) declarations.emplace_back(type_of(value->type) + ", value", name_of(value));
+    for (const Var& value : signature_.values)
+      declarations.emplace_back(type_of(value->type) + ", value", name_of(value));
     for (const ArrayRef& array : signature_.arrays) {
       declarations.emplace_back(attributes_of(array), name_of(array) + "(" + assumed_size(shape_of(array)) + ")");
     }
@@ -109,7 +117,8 @@ class KernelPrinter {
   std::string attributes_of(const ArrayRef& array) const {
     const ArrayUse use = usage_.of(array);
     const bool may_overlap = use.aliased || (array->space == Space::Global && !disjoint_);
-    return type_of(array->element) + (use.written ? ", intent(inout)" : ", intent(in)") + (may_overlap ? ", target" : "");
+    return type_of(array->element) + (use.written ? ", intent(inout)" : ", intent(in)") +
+           (may_overlap ? ", target" : "");
   }
 
   std::string assumed_size(const Shape& shape) {

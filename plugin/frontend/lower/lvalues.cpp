@@ -120,8 +120,9 @@ Pointer Lowerer::advance(const Pointer& first, ir::Expr index, QualType element,
     if (variable && !is_unchanging(*variable->getSizeExpr(), *frames_.front().function)) {
       context_.refuse("the length of this array may have changed since its declaration; give it by a 'const' variable");
     }
-    const ir::Expr length = variable ? scalar(variable->getSizeExpr())
-                                     : ir::integer(ir::Scalar::I64, clang::cast<ConstantArrayType>(array).getSExtSize());
+    const ir::Expr length = variable
+                                ? scalar(variable->getSizeExpr())
+                                : ir::integer(ir::Scalar::I64, clang::cast<ConstantArrayType>(array).getSExtSize());
     index = ir::cast(ir::Scalar::I64, index) * ir::cast(ir::Scalar::I64, length);
     element = array.getElementType();
   }

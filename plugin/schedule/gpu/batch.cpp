@@ -27,7 +27,8 @@ bool has_even_loops(const Block& body) {
   for_each_stmt(body, [&](const Stmt& stmt) {
     const auto* loop = stmt.as<For>();
     if (!loop || !has_long_loop(stmt)) return;
-    even = even && !breaks(loop->body) && !writes_memory(loop->body) && is_host(facts.expand(loop->begin)) && is_host(facts.expand(loop->end));
+    even = even && !breaks(loop->body) && !writes_memory(loop->body) && is_host(facts.expand(loop->begin)) &&
+           is_host(facts.expand(loop->end));
   });
   return even;
 }

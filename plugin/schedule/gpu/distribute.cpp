@@ -32,21 +32,32 @@ struct Steps {
   /// Each member takes consecutive steps.
   For in_runs(const Block& body, const For& original) const {
     const Expr run = ceil_div(trips, members);
-    return {step, member * run, minimum(member * run + run, trips), integer(step->type.scalar, 1), body, For::Run::Serial, original.hints, original.at};
+    return {step,
+            member * run,
+            minimum(member * run + run, trips),
+            integer(step->type.scalar, 1),
+            body,
+            For::Run::Serial,
+            original.hints,
+            original.at};
   }
 
   /// Members take turns.
   For in_turns(const Block& body, const For& original) const {
     For loop{step, member, trips, members, body, For::Run::Serial, original.hints, original.at};
-    if (loop.hints.unroll > 0 || weight_of(body) > light_weight || contains<For>(body) || contains<DeclareArray>(body)) return loop;
+    if (loop.hints.unroll > 0 || weight_of(body) > light_weight || contains<For>(body) || contains<DeclareArray>(body))
+      return loop;
     loop.hints.unroll = in_flight;
     if (!writes_memory(body)) return loop;
     // A compiler cannot move loads above the stores of earlier iterations, so they are interleaved here.
     const Expr first = ref(step);
-    const For rest = count_up("late", first, trips, members, [&](const Expr& late) { return clone(body, {{step, late}}); });
+    const For rest =
+        count_up("late", first, trips, members, [&](const Expr& late) { return clone(body, {{step, late}}); });
     loop.step = members * in_flight;
     loop.hints.unroll = 1;
-    loop.body = {If{less(first + members * (in_flight - 1), trips), jam(body, successive(step, first, in_flight, members)), {rest}}};
+    loop.body = {If{less(first + members * (in_flight - 1), trips),
+                    jam(body, successive(step, first, in_flight, members)),
+                    {rest}}};
     return loop;
   }
 };
@@ -150,8 +161,10 @@ class Distributor {
     const Expr begin = hold(code, loop.begin, loop.counter->name + "_begin");
     const Expr end = hold(code, loop.end, loop.counter->name + "_end");
     const Expr trips = select(less(begin, end), cast(type, end) - cast(type, begin), integer(type, 0));
-    Steps steps{variable("step", type), let(code, loop.counter->name + "_trips", trips), cast(type, member_), cast(type, team_.size)};
-    loop.body.insert(loop.body.begin(), Declare{loop.counter, begin + cast(loop.counter->type.scalar, ref(steps.step))});
+    Steps steps{variable("step", type), let(code, loop.counter->name + "_trips", trips), cast(type, member_),
+                cast(type, team_.size)};
+    loop.body.insert(loop.body.begin(),
+                     Declare{loop.counter, begin + cast(loop.counter->type.scalar, ref(steps.step))});
     return steps;
   }
 

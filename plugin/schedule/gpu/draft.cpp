@@ -23,11 +23,18 @@ Expr most_threads() { return operation(Op::MaxThreads, Scalar::I64); }
 Draft::Draft(const Domain& domain, std::string name, int threads, const Expr& limit)
     : nest_(domain.nest),
       variant_{.name = std::move(name), .condition = domain.condition, .sliced = domain.sliced},
-      threads_(macro("LOFT_THREADS", power_of_two_below(limit ? minimum(limit, most_threads()) : most_threads(), threads),
+      threads_(macro("LOFT_THREADS",
+                     power_of_two_below(limit ? minimum(limit, most_threads()) : most_threads(), threads),
                      std::min(threads, portable_threads))),
       fits_(operation(Op::Narrow, Scalar::Bool)),
       narrow_(constant("LOFT_NARROW", fits_, 0)) {
   count_to(domain.points());
+}
+
+Draft::Draft(const Domain& domain, std::string name, const Expr& threads)
+    : Draft(domain, std::move(name), portable_threads) {
+  threads_ = threads;
+  require(at_most(as_wide(threads), operation(Op::MaxThreads, Scalar::I64)));
 }
 
 void Draft::require(const Expr& condition) { variant_.condition = both(variant_.condition, condition); }
@@ -77,6 +84,22 @@ Variant Draft::finish(std::string description) {
 ArrayRef shared_array(std::string name, Scalar element, Expr size) {
   return std::make_shared<Array>(
       Array{.name = std::move(name), .element = element, .space = Space::Shared, .size = std::move(size)});
+}
+
+ArrayRef registers(Block& block, std::string name, Scalar element, Expr size) {
+  auto array = std::make_shared<Array>(
+      Array{.name = std::move(name), .element = element, .space = Space::Private, .size = std::move(size)});
+  block.push_back(DeclareArray{array});
+  return array;
+}
+
+For unrolled(const std::string& name, const Expr& end, int step, const std::function<Block(const Expr&)>& body) {
+  return count_up(name, number(0), end, number(step), body, For::Run::Unrolled);
+}
+
+Expr shared_room() {
+  constexpr int most_declared = 48 << 10, reserved = 128;  // NVIDIA's OpenCL takes a few bytes for itself
+  return minimum(operation(Op::SharedBytes, Scalar::I64), wide(most_declared)) - reserved;
 }
 
 Expr thread_index() { return operation(Op::Thread, Scalar::Index); }

@@ -4,6 +4,7 @@
 // in i64.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ class Draft {
   /// `threads` is the group size to use if the device allows: a power of two, at least 16. The host value
   /// `limit` may lower it.
   Draft(const Domain& domain, std::string name, int threads, const ir::Expr& limit = nullptr);
+  /// `threads` is such a size from literals and constants. The variant is offered where the device allows it.
+  Draft(const Domain& domain, std::string name, const ir::Expr& threads);
 
   const ir::Nest& nest() const { return *nest_; }
   /// The group size, a constant.
@@ -49,6 +52,15 @@ class Draft {
 
 /// Of no kernel until it is declared.
 ir::ArrayRef shared_array(std::string name, ir::Scalar element, ir::Expr size);
+
+/// An array that the compiler keeps in registers if every subscript is known once loops are unrolled. Appends its
+/// declaration.
+ir::ArrayRef registers(ir::Block& block, std::string name, ir::Scalar element, ir::Expr size);
+/// A loop from zero to a constant, which the compiler unrolls.
+ir::For unrolled(const std::string& name, const ir::Expr& end, int step,
+                 const std::function<ir::Block(const ir::Expr&)>& body);
+/// The bytes of shared memory that a kernel may declare, as a host value.
+ir::Expr shared_room();
 
 ir::Expr thread_index();
 ir::Expr group_index();

@@ -60,7 +60,9 @@ Rounds combine_in_rounds(Block& block, Draft& draft, const Fold& fold, const Tea
   const Expr run = whole ? number(fan_in) : team.size / ((team.size + (fan_in - 1)) / fan_in);
   const Expr runs = draft.threads() / run, teams = draft.threads() / team.size;
   // Members, runs and teams are all laid out alike: `spacing` unrelated ones side by side.
-  const auto widened = [&](const Expr& index, const Expr& by) { return index / spacing * by * spacing + index % spacing; };
+  const auto widened = [&](const Expr& index, const Expr& by) {
+    return index / spacing * by * spacing + index % spacing;
+  };
   const auto narrowed = [&](const Expr& by) { return thread / spacing / by * spacing + thread % spacing; };
   const Rounds rounds{shared_state(draft, fold, "_parts", draft.threads()), shared_state(draft, fold, "_runs", runs),
                       shared_state(draft, fold, "_all", teams), narrowed(run), whole ? number(0) : narrowed(team.size)};

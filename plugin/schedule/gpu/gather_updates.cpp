@@ -46,7 +46,8 @@ class Gatherer {
       const Expr identity = analysis::identity_of(element.kind, element.array->element);
       body.insert(body.begin(), Declare{element.sum, identity});
       // An element that no iteration updates may not exist.
-      append_if(body, bits_differ(ref(element.sum), identity), {Atomic{element.kind, element.array, element.index, ref(element.sum)}});
+      append_if(body, bits_differ(ref(element.sum), identity),
+                {Atomic{element.kind, element.array, element.index, ref(element.sum)}});
       result.condition = both(result.condition, is_injective(element.index, domain_, kept_, survey_.facts));
     }
     result.body = std::move(body);

@@ -14,7 +14,7 @@ std::string why_serial(const Domain& domain, const For& loop, bool inside_shared
   if (!has_long_loop(loop)) return "it is short";
   const analysis::Patterns patterns = analysis::find_patterns(loop);
   if (patterns.obstacle) return patterns.obstacle->text;
-  
+
   if (breaks(loop.body)) return "it may leave early";
   if (const auto independence = analysis::independence(*domain.nest, loop.counter); !independence) {
     return independence.obstacle;
@@ -49,6 +49,13 @@ std::vector<Message> make_remarks(const Domain& domain, const std::vector<Varian
                                      why_serial(domain, *loop, std::ranges::any_of(shared, holds))});
   });
   return remarks;
+}
+
+Message remark_on_repeats(const Nest& nest, const std::vector<Variant>& variants) {
+  const Variant& longest = *std::ranges::max_element(variants, {}, &Variant::repeats);
+  return {nest.loop.at, "GPU, if launches only exchange '" + longest.source->name + "' and '" +
+                            longest.destination->name + "': up to " + std::to_string(longest.repeats) +
+                            " of them in one kernel"};
 }
 
 }  // namespace loft::schedule::gpu

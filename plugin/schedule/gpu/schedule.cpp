@@ -7,6 +7,7 @@
 #include "schedule/collapse.hpp"
 #include "schedule/gpu/draft.hpp"
 #include "schedule/gpu/flatten.hpp"
+#include "schedule/gpu/fuse_rows.hpp"
 #include "schedule/gpu/gather_updates.hpp"
 #include "schedule/gpu/remarks.hpp"
 #include "schedule/gpu/schedules.hpp"
@@ -18,7 +19,7 @@ using namespace ir;
 namespace {
 
 /// The schedules that suit only some domains, best first. `grid` follows them.
-constexpr std::array special_schedules{transpose, teams};
+constexpr std::array special_schedules{matrix_product, product, transpose, teams};
 
 /// Collects variants until one has no condition.
 class Offers {
@@ -68,6 +69,9 @@ void offer_all(Offers& offers, const Domain& outer, const std::optional<Collapse
     if (!offers.is_complete()) offers.add(serial(outer));
     return;
   }
+  if (const auto fused = fuse_rows(collapsed ? collapsed->domain : outer)) {
+    for (const auto schedule : {matrix_product, product}) offers.add(schedule(promoted(*fused)));
+  }
   offer_independent(offers, promoted(collapsed ? flatten(collapsed->domain) : outer));
   if (collapsed && collapsed->repeats_loads) offers.add(teams(outer));
   if (!offers.is_complete()) offers.add(plain(outer, false));
@@ -105,6 +109,9 @@ Scheduled schedule(const Nest& nest, const Nest& checked) {
   offer_all(offers, outer, collapsed);
   Scheduled result{std::move(offers.variants), {}};
   result.remarks = make_remarks(promoted(collapsed ? collapsed->domain : outer), result.variants);
+  const std::vector<Variant> repeating = time_tiles(collapsed ? collapsed->domain : outer);
+  if (!repeating.empty()) result.remarks.push_back(remark_on_repeats(nest, repeating));
+  result.variants.insert(result.variants.begin(), repeating.begin(), repeating.end());
   result.variants.push_back(checking_variant(checked));
   give_names(result.variants, nest);
   return result;

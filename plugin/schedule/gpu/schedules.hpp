@@ -5,6 +5,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "schedule/domain.hpp"
 
@@ -17,10 +18,16 @@ ir::Variant plain(const Domain& domain, bool checking);
 /// For one axis: each thread takes a few points, with vector accesses where it can.
 ir::Variant stream(const Domain& domain);
 
+/// Tiles in shared memory and registers, for a matrix product of any kind. The second is for CUDA's matrix units.
+std::optional<ir::Variant> product(const Domain& domain);
+std::optional<ir::Variant> matrix_product(const Domain& domain);
 /// Several threads for each point, which share its inner loops.
 std::optional<ir::Variant> teams(const Domain& domain);
 /// Tiles through shared memory, where loads and stores run along different axes.
 std::optional<ir::Variant> transpose(const Domain& domain);
+
+/// For a stencil, variants that stand for several launches each: see `plan::Variant::repeats`.
+std::vector<ir::Variant> time_tiles(const Domain& domain);
 
 /// For ordered domains. The single pass needs groups that make progress while others wait, so it is for CUDA.
 enum class Passes : std::uint8_t { One, Two };

@@ -89,7 +89,7 @@ struct KernelNode {
   X(GraphDestroy, "", Graph)                                                                                          \
   X(GraphAddKernelNode, "", GraphNode*, Graph, const GraphNode*, std::size_t, const KernelNode*)                      \
   X(GraphInstantiateWithFlags, "", GraphExec*, Graph, unsigned long long)                                             \
-  X(GraphExecKernelNodeSetParams, "", GraphExec, GraphNode, const KernelNode*) \
+  X(GraphExecKernelNodeSetParams, "", GraphExec, GraphNode, const KernelNode*)                                        \
   X(GraphExecDestroy, "", GraphExec)                                                                                  \
   X(GraphLaunch, "", GraphExec, Stream)                                                                               \
   X(LaunchKernel, "", Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream, void**, \

@@ -59,11 +59,13 @@ KernelNode Launcher::describe(Launch& launch) {
   addresses_.clear();
   for (std::uint64_t& argument : launch.arguments) addresses_.push_back(&argument);
   const auto& [groups, threads] = launch.grid;
-  return {launch.function, {groups[0], groups[1], groups[2]}, {threads[0], threads[1], threads[2]}, 0, addresses_.data()};
+  return {
+      launch.function, {groups[0], groups[1], groups[2]}, {threads[0], threads[1], threads[2]}, 0, addresses_.data()};
 }
 
 Launcher::Replay* Launcher::replay_that_starts_with(const Launch& launch) {
-  const auto found = std::ranges::find_if(replays_, [&](const Replay& old) { return old.launches[0].resembles(launch); });
+  const auto found =
+      std::ranges::find_if(replays_, [&](const Replay& old) { return old.launches[0].resembles(launch); });
   return found == replays_.end() ? nullptr : &*found;
 }
 

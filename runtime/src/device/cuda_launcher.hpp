@@ -63,8 +63,8 @@ class Launcher {
   Stream stream_;
   Launch next_;
   std::vector<void*> addresses_;
-  Launches sent_;  // singly, since anything else went into the stream
-  Launches held_;  // the start of `following_`
+  Launches sent_;              // singly, since anything else went into the stream
+  Launches held_;              // the start of `following_`
   std::list<Replay> replays_;  // the newest first
   Replay* following_ = nullptr;
   std::int64_t credit_ = 0;  // replays so far, less what the graphs have cost

@@ -144,7 +144,8 @@ TEST(Spelling, FortranHasARankOnlyWhereEveryLaunchKeepsToIt) {
   const auto row_major = [&](const Expr& i, const Expr& j) { return i * n + j; };
   const auto to_the_right = [&](const Expr& i, const Expr& j) { return (i + 1) * n + j + 1; };
   EXPECT_THAT(fortran_nest(zero, n, row_major), HasSubstr("a(j + 1, i + 1) ="));
-  EXPECT_THAT(fortran_nest(zero, n, row_major, 0), testing::AllOf(HasSubstr("a(j, i) ="), HasSubstr(":: a(0:n - 1, 0:*)")));
+  EXPECT_THAT(fortran_nest(zero, n, row_major, 0),
+              testing::AllOf(HasSubstr("a(j, i) ="), HasSubstr(":: a(0:n - 1, 0:*)")));
   EXPECT_THAT(fortran_nest(one, n - 1, to_the_right), HasSubstr("a(j + 2, i + 2) ="));
   EXPECT_THAT(fortran_nest(zero, n + 2, [&](const Expr& i, const Expr& j) { return i * (n + 2) + j; }),
               HasSubstr("a(j + 1, i + 1) ="));

@@ -133,9 +133,8 @@ void run(const Compiler& compiler, Variant variant, const std::vector<std::pair<
   std::vector<std::int64_t> values;
   values.reserve(signature.values.size());
   for (const Var& value : signature.values) {
-    const Expr known = rewrite(value->definition, [&](const Expr& node) {
-      return node->op == Op::First ? integer(Scalar::I64, 0) : node;
-    });
+    const Expr known = rewrite(
+        value->definition, [&](const Expr& node) { return node->op == Op::First ? integer(Scalar::I64, 0) : node; });
     arguments.push_back(&values.emplace_back(as_integer(known).value()));
   }
   const std::string entry = variant.kernels[0].name + "_entry";

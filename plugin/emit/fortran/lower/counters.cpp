@@ -45,7 +45,8 @@ void count_lanes_in_32_bits(For& loop) {
   const Expr width = integer(Scalar::I64, has_threads(loop) ? 1024 : 1 << 20);
   For lanes = std::move(loop);
   loop = For{strip, begin, end, width, {}, has_threads(lanes) ? For::Run::Threads : For::Run::Serial};
-  lanes.body.insert(lanes.body.begin(), Declare{counter, cast(counter->type.scalar, ref(strip) + cast(Scalar::I64, ref(lane)))});
+  lanes.body.insert(lanes.body.begin(),
+                    Declare{counter, cast(counter->type.scalar, ref(strip) + cast(Scalar::I64, ref(lane)))});
   lanes.counter = lane;
   lanes.begin = integer(Scalar::I32, 0);
   lanes.end = cast(Scalar::I32, minimum(end - ref(strip), width));

@@ -88,8 +88,9 @@ void Shape::inherit_footprints(const Shape& earlier) {
   for (std::size_t buffer = 0; buffer < reaches_.size(); ++buffer) {
     memory::Footprint& own = reaches_[buffer].footprint;
     const memory::Footprint& old = earlier.reaches_[buffer].footprint;
-    if (own.may_fault() == old.may_fault() && are_equal(own.needed(), old.needed()) && are_equal(own.stray(), old.stray()) &&
-        are_equal(own.written(), old.written()) && are_equal(own.maybe_written(), old.maybe_written())) {
+    if (own.may_fault() == old.may_fault() && are_equal(own.needed(), old.needed()) &&
+        are_equal(own.stray(), old.stray()) && are_equal(own.written(), old.written()) &&
+        are_equal(own.maybe_written(), old.maybe_written())) {
       own = old;
     }
   }

@@ -1,0 +1,103 @@
+// Launches that only exchange two buffers run several at a time. Each buffer has border values of its own, and both
+// must end as the serial program leaves them.
+//
+// RUN: %loft %s -o %t.out --targets=opencl --remarks -- -std=c++20 2>&1 | FileCheck %s
+// RUN: %gxx %t.out/time_tiles.loft.cpp -I%S -o %t
+// RUN: env LOFT_BACKEND=serial %t > %t.expected
+// RUN: env LOFT_BACKEND=opencl LOFT_POISON=1 %t 2>&1 | diff %t.expected -
+#include <cstdlib>
+#include <utility>
+
+#include "Inputs/data.hpp"
+
+using Floats = std::vector<float>;
+
+void line(int n, int steps) {
+  std::vector<double> u = numbers<double>(n, 1000), next = numbers<double>(n, 1000, 2);
+  for (int t = 0; t < steps; ++t) {
+    // CHECK: time_tiles.cpp:[[@LINE+2]]:{{.*}}if launches only exchange 'u' and 'next'
+    [[loft::parallel]]
+    for (int i = 2; i < n - 1; ++i)
+      next[i] = 0.3 * u[i - 2] + 0.5 * u[i] + 0.2 * u[i + 1];
+    std::swap(u, next);
+  }
+  show("line", u);
+  show("line", next);
+}
+
+void box_with_ghosts(int rows, int columns, int steps) {
+  const int pitch = columns + 2, cells = (rows + 2) * pitch;
+  Floats u = numbers<float>(cells, 1000), next = numbers<float>(cells, 1000, 2);
+  const Floats heat = numbers<float>(rows * columns, 9, 3);
+  for (int t = 0; t < steps; ++t) {
+    // CHECK: time_tiles.cpp:[[@LINE+2]]:{{.*}}if launches only exchange 'u' and 'next'
+    [[loft::parallel]]
+    for (int i = 0; i < rows; ++i)
+      for (int j = 0; j < columns; ++j) {
+        float sum = heat[i * columns + j];
+        for (int p = 0; p < 3; ++p)
+          for (int q = 0; q < 3; ++q) sum += u[(i + p) * pitch + j + q];
+        next[(i + 1) * pitch + j + 1] = sum * 0.11F;
+      }
+    std::swap(u, next);
+  }
+  show("box_with_ghosts", u);
+  show("box_with_ghosts", next);
+}
+
+void guarded_edges(int rows, int n, int steps) {
+  Floats u = numbers<float>(rows * n, 1000), next(rows * n);
+  for (int t = 0; t < steps; ++t) {
+    // CHECK: time_tiles.cpp:[[@LINE+2]]:{{.*}}if launches only exchange 'u' and 'next'
+    [[loft::parallel]]
+    for (int i = 0; i < rows; ++i)
+      for (int j = 0; j < n; ++j) {
+        const int c = i * n + j;
+        if (i == 0 || j == 0 || i == rows - 1 || j == n - 1)
+          next[c] = u[c] + j;
+        else
+          next[c] = 0.25F * (u[c - n] + u[c + n] + u[c - 1] + u[c + 1]);
+      }
+    std::swap(u, next);
+  }
+  show("guarded_edges", u);
+  show("guarded_edges", next);
+}
+
+void block(int nz, int ny, int nx, int steps) {
+  Floats u = numbers<float>(nz * ny * nx, 1000), next = numbers<float>(nz * ny * nx, 1000, 2);
+  for (int t = 0; t < steps; ++t) {
+    // CHECK: time_tiles.cpp:[[@LINE+2]]:{{.*}}if launches only exchange 'u' and 'next'
+    [[loft::parallel]]
+    for (int z = 1; z < nz - 1; ++z)
+      for (int y = 1; y < ny - 1; ++y)
+        for (int x = 1; x < nx - 1; ++x) {
+          const int c = (z * ny + y) * nx + x;
+          next[c] = (u[c] + u[c - 1] + u[c + 1] + u[c - nx] + u[c + nx] + u[c - nx * ny] + u[c + nx * ny]) / 7;
+        }
+    std::swap(u, next);
+  }
+  show("block", u);
+  show("block", next);
+}
+
+// Each row's last tap is the next row's first cell, so there is no border to keep, and steps must run one by one.
+void rows_run_over(int n, int steps) {
+  Floats u = numbers<float>(n * n, 1000), next = numbers<float>(n * n, 1000, 2);
+  for (int t = 0; t < steps; ++t) {
+    [[loft::parallel]]
+    for (int i = 1; i < n - 1; ++i)
+      for (int j = 0; j < n; ++j) next[i * n + j] = 0.5F * (u[i * n + j + 1] + u[(i - 1) * n + j]);
+    std::swap(u, next);
+  }
+  show("rows_run_over", u);
+}
+
+int main(int argc, char** argv) {
+  const int scale = argc > 1 ? std::atoi(argv[1]) : 1;
+  line(2101 * scale * scale, 40);
+  box_with_ghosts(61 * scale, 541 * scale, 14);
+  guarded_edges(25 * scale, 45 * scale, 24);
+  block(15 * scale, 51 * scale, 113 * scale, 5);
+  rows_run_over(40, 18);
+}
