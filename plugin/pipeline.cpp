@@ -6,6 +6,7 @@
 
 #include "ahead_of_time.hpp"
 #include "analysis/analysis.hpp"
+#include "analysis/fusion.hpp"
 #include "diagnostics.hpp"
 #include "emit/emit.hpp"
 #include "frontend/frontend.hpp"
@@ -14,6 +15,7 @@
 #include "glue/embed.hpp"
 #include "glue/splices.hpp"
 #include "glue/text.hpp"
+#include "ir/build.hpp"
 #include "ir/dump.hpp"
 #include "ir/validate.hpp"
 #include "residency/residency.hpp"
@@ -47,8 +49,7 @@ class Pipeline {
     for (auto [site, instances] : llvm::zip(sites, lowered)) {
       for (const glue::Instance& instance : site.instances) {
         guarded(&instance, [&] {
-          instances.push_back(
-              frontend::lower(unit_.context, *instance.function, *instance.loop, {options_.fold_tables}));
+          instances.push_back(lower(instance));
           llvm::append_range(closures, instances.back().closures);
         });
       }
@@ -65,6 +66,7 @@ class Pipeline {
       if (instances.size() == site.instances.size()) translate_site(site, instances);
     }
     if (diagnostics_.failed()) return;
+    for (std::span rest = sites; !rest.empty();) rest = rest.subspan(fuse_leading(rest));
 
     for (const auto& [at, text] : residency::instrument(unit_.context, embedder_.keys(), edits_)) {
       if (options_.remarks) diagnostics_.remark(at, text);
@@ -80,26 +82,95 @@ class Pipeline {
     }
   }
 
+  frontend::Lowered lower(const glue::Instance& instance) const {
+    return frontend::lower(unit_.context, *instance.function, instance.loops, {options_.fold_tables});
+  }
+
   void translate_site(const glue::Site& site, std::vector<frontend::Lowered>& lowered) {
     std::vector<ScheduledLoop> loops;
     std::vector<glue::Payload> payloads;
     for (auto [instance, one] : llvm::zip(site.instances, lowered)) {
       guarded(&instance, [&] {
-        one.nest.name = unique_name(instance, *site.loop);
-        loops.push_back(schedule_loop(std::move(one.nest), *site.loop));
+        ir::Nest& nest = one.nests.front();
+        nest.name = unique_name(instance, *site.loop, "");
+        check("frontend", nest);
+        analysis::prepare(nest);
+        schedule::Scheduled scheduled = schedule_nest(nest);
+        if (options_.remarks) {
+          for (const ir::Message& remark : analysis::describe_patterns(nest)) diagnostics_.remark(remark, *site.loop);
+          for (const ir::Message& remark : scheduled.remarks) diagnostics_.remark(remark, *site.loop);
+        }
+        loops.push_back({std::move(nest), std::move(scheduled.variants)});
         payloads.push_back(payload_of(loops.back(), one.roots));
       });
     }
-    if (diagnostics_.failed()) return;
-    const std::vector<std::string> kept = embedder_.add(site, std::move(payloads));
+    if (!diagnostics_.failed()) embed({&site, 1}, std::move(loops), std::move(payloads));
+  }
+
+  /// What each instance of a joined site becomes, or nothing unless all can be fused.
+  using Fusion = std::vector<std::pair<analysis::Fused, glue::Roots>>;
+  Fusion try_fusion(const glue::Site& whole) const {
+    Fusion fusion;
+    for (const glue::Instance& instance : whole.instances) {
+      try {
+        frontend::Lowered lowered = lower(instance);
+        auto fused = lowered.has_extents ? std::nullopt : analysis::fuse(std::move(lowered.nests));
+        if (!fused) return {};
+        fusion.emplace_back(std::move(*fused), std::move(lowered.roots));
+      } catch (const ir::UserError&) {
+        return {};
+      }
+    }
+    return fusion;
+  }
+
+  /// Fuses as many of the first sites as it can, and returns their number.
+  std::size_t fuse_leading(std::span<const glue::Site> sites) {
+    constexpr std::size_t most_fused = 4;
+    Fusion fusion;
+    std::size_t count = 1;
+    for (; count < std::min(sites.size(), most_fused) && sites[count].follows; ++count) {
+      Fusion longer = try_fusion(glue::joined(sites.first(count + 1)));
+      if (longer.empty()) break;
+      fusion = std::move(longer);
+    }
+    if (count > 1) translate_fusion(sites.first(count), fusion);
+    return count;
+  }
+
+  void translate_fusion(std::span<const glue::Site> sites, Fusion& fusion) {
+    std::vector<int> lines;
+    for (const glue::Site& site : sites.subspan(1)) {
+      lines.push_back(line_of(*site.loop));
+      if (options_.remarks)
+        diagnostics_.remark(site.loop->getBeginLoc(), "fused with the loop before it, if the launch allows");
+    }
+    std::vector<ScheduledLoop> loops;
+    std::vector<glue::Payload> payloads;
+    for (auto [instance, one] : llvm::zip(sites[0].instances, fusion)) {
+      auto& [fused, roots] = one;
+      fused.nest.name = unique_name(instance, *sites[0].loop, "_fused");
+      std::vector<ir::Variant> variants = schedule_nest(fused.nest).variants;
+      std::erase_if(variants, [](const ir::Variant& variant) { return variant.checking || variant.repeats > 1; });
+      for (ir::Variant& variant : variants) {
+        variant.condition = variant.condition ? ir::both(fused.condition, variant.condition) : fused.condition;
+      }
+      loops.push_back({std::move(fused.nest), std::move(variants)});
+      payloads.push_back(payload_of(loops.back(), roots));
+      payloads.back().plan.fused_lines = lines;
+    }
+    embed(sites, std::move(loops), std::move(payloads));
+  }
+
+  void embed(std::span<const glue::Site> sites, std::vector<ScheduledLoop> loops, std::vector<glue::Payload> payloads) {
+    const std::vector<std::string> kept = embedder_.add(sites, std::move(payloads));
     for (ScheduledLoop& loop : loops) {
       if (llvm::is_contained(kept, loop.nest.name)) result_.loops.push_back(std::move(loop));
     }
   }
 
-  ScheduledLoop schedule_loop(ir::Nest nest, const clang::Stmt& loop) {
-    check("frontend", nest);
-    analysis::prepare(nest);
+  /// `nest` is prepared.
+  schedule::Scheduled schedule_nest(ir::Nest& nest) const {
     check("analysis", nest);
     schedule::Scheduled scheduled = schedule::schedule(nest, options_.targets);
     for (ir::Variant& variant : scheduled.variants) {
@@ -108,11 +179,7 @@ class Pipeline {
       emit::lower_for_fortran(variant);
       check("lowering for Fortran", variant);
     }
-    if (options_.remarks) {
-      for (const ir::Message& remark : analysis::describe_patterns(nest)) diagnostics_.remark(remark, loop);
-      for (const ir::Message& remark : scheduled.remarks) diagnostics_.remark(remark, loop);
-    }
-    return {std::move(nest), std::move(scheduled.variants)};
+    return scheduled;
   }
 
   glue::Payload payload_of(const ScheduledLoop& loop, const glue::Roots& roots) const {
@@ -137,12 +204,15 @@ class Pipeline {
     ir::validate(ir);
   }
 
+  int line_of(const clang::Stmt& loop) const {
+    return int(unit_.context.getSourceManager().getPresumedLineNumber(loop.getBeginLoc()));
+  }
+
   /// Such as `smooth_12`: the function and the line.
-  std::string unique_name(const glue::Instance& instance, const clang::Stmt& loop) {
+  std::string unique_name(const glue::Instance& instance, const clang::Stmt& loop, const char* suffix) {
     const auto* function = clang::dyn_cast_or_null<clang::FunctionDecl>(instance.function->getNonClosureContext());
     const std::string written = function ? function->getNameAsString() : "";
-    const unsigned line = unit_.context.getSourceManager().getPresumedLineNumber(loop.getBeginLoc());
-    const std::string base = glue::identifier(written) + "_" + std::to_string(line);
+    const std::string base = glue::identifier(written) + "_" + std::to_string(line_of(loop)) + suffix;
     const int earlier = uses_of_name_[base]++;
     return earlier == 0 ? base : base + "x" + std::to_string(earlier + 1);
   }
@@ -150,7 +220,7 @@ class Pipeline {
   /// Reports a failure and goes on, so that one run shows the errors of every loop.
   void guarded(const glue::Instance* instance, llvm::function_ref<void()> stage) {
     const auto report = [&](const ir::UserError& error) {
-      diagnostics_.error(error, instance ? instance->loop : nullptr, instance ? instance->function : nullptr);
+      diagnostics_.error(error, instance ? instance->loops[0] : nullptr, instance ? instance->function : nullptr);
     };
     try {
       stage();

@@ -54,10 +54,10 @@ void check_bit_fields(const For& loop, Knowledge& knowledge) {
   }
 }
 
+/// Nothing if what was learnt on the way calls for another attempt.
 std::optional<Nest> attempt(Knowledge& knowledge, const clang::FunctionDecl& function,
                             const clang::AttributedStmt& loop) {
   Context& context = knowledge.context;
-  context.begin_attempt();
   knowledge.locals.begin_attempt();
   knowledge.host.carried.clear();
   Lowerer lowerer(knowledge, function);
@@ -67,7 +67,10 @@ std::optional<Nest> attempt(Knowledge& knowledge, const clang::FunctionDecl& fun
     Nest nest = make_nest(std::move(block), knowledge.host.carried, context.locate(loop.getSubStmt()->getBeginLoc()));
     check_calls(nest.loop.body, lowerer, knowledge);
     check_bit_fields(nest.loop, knowledge);
+    const clang::LangOptions& language = context.ast.getLangOpts();
     nest.failures = std::move(lowerer.failures);
+    nest.file = context.ast.getSourceManager().getPresumedLoc(loop.getBeginLoc()).getFilename();
+    nest.contract = language.FastMath || language.getDefaultFPContractMode() >= clang::LangOptions::FPM_Fast;
     if (!context.must_repeat()) return nest;
   } catch (const UserError&) {
     if (!context.must_repeat()) throw;
@@ -79,18 +82,20 @@ std::optional<Nest> attempt(Knowledge& knowledge, const clang::FunctionDecl& fun
 
 }  // namespace
 
-Lowered lower(clang::ASTContext& context, const clang::FunctionDecl& function, const clang::AttributedStmt& loop,
-              const Settings& settings) {
+Lowered lower(clang::ASTContext& context, const clang::FunctionDecl& function,
+              std::span<const clang::AttributedStmt* const> loops, const Settings& settings) {
   Knowledge knowledge(context, settings);
   for (int count = 0; count < most_attempts; ++count) {
-    std::optional<Nest> nest = attempt(knowledge, function, loop);
-    if (!nest) continue;
-    const clang::LangOptions& language = context.getLangOpts();
-    nest->file = context.getSourceManager().getPresumedLoc(loop.getBeginLoc()).getFilename();
-    nest->contract = language.FastMath || language.getDefaultFPContractMode() >= clang::LangOptions::FPM_Fast;
-    return {std::move(*nest), knowledge.host.roots, knowledge.host.closures};
+    knowledge.context.begin_attempt();
+    std::vector<Nest> nests;
+    while (std::optional<Nest> nest = attempt(knowledge, function, *loops[nests.size()])) {
+      nests.push_back(std::move(*nest));
+      if (nests.size() == loops.size()) {
+        return {std::move(nests), knowledge.host.roots, knowledge.host.closures, knowledge.has_extents};
+      }
+    }
   }
-  throw UserError(knowledge.context.locate(loop.getBeginLoc()), "this loop is too large to translate; split it");
+  throw UserError(knowledge.context.locate(loops[0]->getBeginLoc()), "this loop is too large to translate; split it");
 }
 
 }  // namespace loft::frontend

@@ -12,6 +12,10 @@ void Edits::wrap(const clang::Stmt& statement, std::string before, std::string a
   edits_.push_back({statement.getSourceRange(), std::move(before), std::move(after), layer, /*statement=*/true});
 }
 
+void Edits::wrap(const clang::Stmt& first, const clang::Stmt& last, std::string before, std::string after) {
+  edits_.push_back({{first.getBeginLoc(), last.getEndLoc()}, std::move(before), std::move(after), Layer::Host, true});
+}
+
 void Edits::wrap(const clang::Decl& declaration, std::string before, std::string after, Layer layer) {
   const clang::Decl* whole = declaration.getDescribedTemplate();
   if (!whole) whole = &declaration;

@@ -22,7 +22,7 @@ namespace loft::glue {
 
 /// How edits nest: text around a larger range goes outside text around a smaller one. For equal ranges a lower
 /// layer is outside a higher one, and within a layer the earlier edit is outside.
-enum class Layer { Host, Site };
+enum class Layer { Host, Fusion, Site };
 
 class Edits {
  public:
@@ -38,6 +38,8 @@ class Edits {
   /// Surrounds a whole statement, its attributes and its `;` included. No braces are added: where the statement is
   /// the body of an `if` or a loop, put them in the text. Either text may be empty.
   void wrap(const clang::Stmt& statement, std::string before, std::string after, Layer layer = Layer::Host);
+  /// The same for consecutive statements.
+  void wrap(const clang::Stmt& first, const clang::Stmt& last, std::string before, std::string after);
   /// The same for a declaration, with its attributes, `template <...>` and `;`.
   void wrap(const clang::Decl& declaration, std::string before, std::string after, Layer layer = Layer::Host);
   /// Surrounds exactly these tokens: an expression, or one token such as the `{` of a body.

@@ -50,7 +50,8 @@ Embedder::Embedder(ASTContext& context, const Tokens& tokens, Edits& edits, Diag
       keys_(context, tokens, edits),
       statics_(context, keys_, edits) {}
 
-std::vector<std::string> Embedder::add(const Site& site, std::vector<Payload> payloads) {
+std::vector<std::string> Embedder::add(std::span<const Site> sites, std::vector<Payload> payloads) {
+  const Site site = joined(sites);
   const auto roots = llvm::map_to_vector(payloads, [](const Payload& payload) { return payload.roots; });
   const RootArray array(site, roots);
   std::map<std::string, std::string> names_by_text;
@@ -70,10 +71,19 @@ std::vector<std::string> Embedder::add(const Site& site, std::vector<Payload> pa
 
   if (kept.size() == 1) declarations_ += "extern ::loft::glue::Instance " + kept.front() + ";\n";
   const std::string instance = kept.size() == 1 ? "&::loft_glue::" + kept.front() : define_choices(site, names);
-  edits_.wrap(*site.loop,
-              "{ " + array.declaration() + " LOFT_OUTCOME loft_outcome = ::loft::glue::run(" + instance +
-                  ", loft_roots); if (loft_outcome.on_host) {",
-              " } }", Layer::Site);
+  const std::string roots_of_site = "{ " + array.declaration(), arguments = "(" + instance + ", loft_roots);";
+  if (sites.size() == 1) {
+    edits_.wrap(
+        *site.loop,
+        roots_of_site + " LOFT_OUTCOME loft_outcome = ::loft::glue::run" + arguments + " if (loft_outcome.on_host) {",
+        " } }", Layer::Site);
+    return kept;
+  }
+  edits_.wrap(
+      *site.loop, *sites.back().loop,
+      "{ bool loft_fused = false; " + roots_of_site + " loft_fused = ::loft::glue::run_fused" + arguments + " } ",
+      " }");
+  for (const Site& one : sites) edits_.wrap(*one.loop, "if (!loft_fused) ", "", Layer::Fusion);
   return kept;
 }
 

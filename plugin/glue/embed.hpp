@@ -36,9 +36,9 @@ class Embedder {
  public:
   Embedder(clang::ASTContext& context, const Tokens& tokens, Edits& edits, Diagnostics& diagnostics);
 
-  /// `payloads` has one entry for each of the site's instances. Instances that differ only in name share one payload;
-  /// returns the names of those that were kept.
-  std::vector<std::string> add(const Site& site, std::vector<Payload> payloads);
+  /// `sites` is one, or several that are fused. `payloads` has one entry for each instance. Instances that differ only
+  /// in name share one payload; returns the names of those that were kept.
+  std::vector<std::string> add(std::span<const Site> sites, std::vector<Payload> payloads);
 
   /// The whole translation unit, given the user's text with the edits made.
   std::string surround(const std::string& edited) const;

@@ -31,7 +31,8 @@ bool is_named_at_site(const ValueDecl* root, const Instance& instance) {
   const VarDecl* variable = root->getPotentiallyDecomposedVarDecl();
   if (!variable) return false;
   if (variable->hasLocalStorage()) return true;
-  return variable->isLocalVarDecl() && names_from_outside(instance.loop, *root);
+  return variable->isLocalVarDecl() &&
+         llvm::any_of(instance.loops, [&](const Stmt* loop) { return names_from_outside(loop, *root); });
 }
 
 bool is_assigned(const Stmt& use, const Stmt* parent) {
@@ -64,7 +65,7 @@ bool may_copy(const ValueDecl* root, const Instance& instance) {
       }
     });
   };
-  check(instance.loop, false);
+  for (const Stmt* loop : instance.loops) check(loop, false);
   check(instance.function->getBody(), true);
   return safe;
 }
@@ -100,10 +101,10 @@ Roots named_in_attributes(const Instance& instance) {
     const auto* use = dyn_cast<DeclRefExpr>(&part);
     const auto* variable = use ? dyn_cast<VarDecl>(use->getDecl()) : nullptr;
     if (!variable || !variable->isLocalVarDeclOrParm() || llvm::is_contained(found, variable)) return;
-    if (sources.isBeforeInTranslationUnit(variable->getLocation(), instance.loop->getBeginLoc()))
+    if (sources.isBeforeInTranslationUnit(variable->getLocation(), instance.loops[0]->getBeginLoc()))
       found.push_back(variable);
   };
-  walk(instance.loop, [&](const Stmt& inner, const Stmt*) {
+  walk(instance.loops[0], [&](const Stmt& inner, const Stmt*) {
     const auto* attributed = dyn_cast<AttributedStmt>(&inner);
     for (const Attr* attribute : attributed ? attributed->getAttrs() : ArrayRef<const Attr*>()) {
       if (!isa<AnnotateAttr>(attribute)) continue;

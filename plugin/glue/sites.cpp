@@ -68,16 +68,26 @@ class SiteFinder : public NearPlaces {
  public:
   using NearPlaces::NearPlaces;
 
+  bool VisitCompoundStmt(const CompoundStmt* block) override {
+    const Stmt* previous = nullptr;
+    for (const Stmt* statement : block->body()) {
+      if (is_parallel(previous) && is_parallel(statement)) followers_.insert(statement);
+      previous = statement;
+    }
+    return true;
+  }
+
   bool TraverseAttributedStmt(const AttributedStmt* statement) override {
-    if (frontend::attributes_named(*statement, "parallel").empty()) return TraverseStmt(statement->getSubStmt());
+    if (!is_parallel(statement)) return TraverseStmt(statement->getSubStmt());
     const Stmt* loop = statement;
     while (const auto* attributed = dyn_cast<AttributedStmt>(loop)) loop = attributed->getSubStmt();
     Site& site = sites[loop->getBeginLoc()];
+    site.follows = followers_.contains(statement);
     const bool in_template = !function_ || function_->isDependentContext();
     // An instantiation may not reach the last token of what is written.
     if ((in_template && written_.insert(loop->getBeginLoc()).second) || !site.loop) site.loop = loop;
     if (!in_template) {
-      site.instances.push_back({function_, statement});
+      site.instances.push_back({function_, {statement}});
       return true;
     }
     walk(loop, [&](const Stmt& inner, const Stmt*) {
@@ -90,7 +100,13 @@ class SiteFinder : public NearPlaces {
   std::map<SourceLocation, Site> sites;
 
  private:
+  static bool is_parallel(const Stmt* statement) {
+    const auto* attributed = dyn_cast_or_null<AttributedStmt>(statement);
+    return attributed && !frontend::attributes_named(*attributed, "parallel").empty();
+  }
+
   std::set<SourceLocation> written_;
+  llvm::DenseSet<const Stmt*> followers_;
 };
 
 class ClosureFinder : public NearPlaces {
@@ -112,6 +128,15 @@ std::vector<Site> find_sites(ASTContext& context, std::span<const SourceRange> a
   std::ranges::sort(sites, BeforeThanCompare<SourceLocation>(context.getSourceManager()),
                     [](const Site& site) { return site.loop->getBeginLoc(); });
   return sites;
+}
+
+Site joined(std::span<const Site> sites) {
+  Site whole = sites.front();
+  for (const Site& next : sites.subspan(1)) {
+    whole.packs.insert(next.packs.begin(), next.packs.end());
+    for (auto [own, more] : llvm::zip_equal(whole.instances, next.instances)) llvm::append_range(own.loops, more.loops);
+  }
+  return whole;
 }
 
 std::map<SourceLocation, std::vector<const CXXRecordDecl*>> find_closures(ASTContext& context,

@@ -15,7 +15,7 @@ namespace loft::glue {
 
 struct Instance {
   const clang::FunctionDecl* function;
-  const clang::AttributedStmt* loop;
+  std::vector<const clang::AttributedStmt*> loops;  // several where they are fused
 };
 
 struct Site {
@@ -23,7 +23,11 @@ struct Site {
   std::vector<Instance> instances;
   /// Where the parameter packs that the loop names are declared. Instantiations do not record which these are.
   std::set<clang::SourceLocation> packs;
+  bool follows = false;  // it is the next statement after the site before it
 };
+
+/// One site that stands for several, each of which `follows` the last.
+Site joined(std::span<const Site> sites);
 
 /// In source order. Only functions that hold one of the `attributes` are searched.
 std::vector<Site> find_sites(clang::ASTContext& context, std::span<const clang::SourceRange> attributes);

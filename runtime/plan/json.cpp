@@ -44,7 +44,7 @@ auto fields(Record& r) {
                     r.repeats, r.source, r.destination, r.sliced);
   } else {
     return std::tie(r.file, r.line, r.values, r.trips, r.work, r.buffers, r.accesses, r.variants, r.results,
-                    r.separations, r.checks, r.failures, r.tables, r.approximate, r.unordered);
+                    r.separations, r.checks, r.failures, r.tables, r.approximate, r.unordered, r.fused_lines);
   }
 }
 

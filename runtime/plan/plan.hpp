@@ -151,6 +151,9 @@ struct Plan {
   /// For LOFT_VERIFY: floating-point values may differ from the serial ones (maths functions, reassociation, fusing).
   bool approximate = false;
   bool unordered = false;  // likewise: what is stored depends on the order of explicit atomics
+  /// If not empty, the plan stands for the loop at `line` and for these, which follow it. Where it cannot be launched,
+  /// nothing is done, and their own plans have their turn.
+  std::vector<int> fused_lines;
 };
 
 std::string to_json(const Plan& plan);

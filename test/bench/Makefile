@@ -35,16 +35,21 @@ headers := $(wildcard harness/*.hpp)
 objects := $(OUT)/objects
 gomp := $(OUT)/lib/libgomp.so.1 $(OUT)/lib/libgomp-plugin-nvptx.so.1
 
-.PHONY: all $(implementations)
+apps := $(basename $(notdir $(wildcard ../cases/apps/*.cpp)))
+ports := $(basename $(notdir $(wildcard ports/*.patch)))
+
+.PHONY: all apps $(implementations)
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
 
-all: $(implementations)
+all: $(implementations) apps
 $(implementations): $$(foreach family,$$(FAMILIES),$(OUT)/$$@/$$(family)) $(OUT)/run $(OUT)/results.py
 loft: $(OUT)/lib/libloft.so
 openmp: $(OUT)/lib/libgomp.so.1
 openacc: $(gomp)
+apps: $(apps:%=$(OUT)/apps/%.serial) $(apps:%=$(OUT)/apps/%.loft) $(ports:%=$(OUT)/apps/%.openacc) \
+  $(OUT)/apps/start_driver.so $(OUT)/run-apps $(OUT)/results.py $(OUT)/lib/libloft.so $(gomp)
 
 define program
 @mkdir -p $(@D)
@@ -59,6 +64,19 @@ $(OUT)/openmp/%: workloads/%.cpp $(objects)/serial.o $(headers) $$(wildcard peer
 	$(call program,openmp)
 $(OUT)/openacc/%: workloads/%.cpp $(objects)/openacc.o harness/openacc.cpp $(headers) $$(wildcard peers/$$*.hpp)
 	$(call program,openacc)
+
+$(OUT)/apps/%.serial: ../cases/apps/%.cpp
+	$(call program,serial)
+$(OUT)/apps/%.loft: ../cases/apps/%.cpp $(PREFIX)/lib/libloft-plugin.so
+	$(call program,loft)
+$(OUT)/apps/%.openacc: $(objects)/%.port.cpp
+	$(call program,openacc)
+$(objects)/%.port.cpp: ../cases/apps/%.cpp ports/%.patch
+	@mkdir -p $(@D)
+	patch --quiet -o $@ $^
+$(OUT)/apps/start_driver.so: harness/start_driver.cpp
+	@mkdir -p $(@D)
+	$(NVCC) -ccbin $(GCC) -shared -Xcompiler -fPIC -cudart none $< -lcuda -o $@
 
 $(OUT)/cuda/%: $(objects)/%.cuda.o $(objects)/cuda.o $(objects)/memory.cuda.o
 	@mkdir -p $(@D)
@@ -81,6 +99,8 @@ $(OUT)/lib/libloft.so: $(PREFIX)/lib/libloft.so
 $(gomp):
 	install -D $(shell $(GCC) -print-file-name=$(@F)) $@
 $(OUT)/run: run.py
+	install -D $< $@
+$(OUT)/run-apps: apps.py
 	install -D $< $@
 $(OUT)/results.py: results.py
 	install -D -m 644 $< $@

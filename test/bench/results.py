@@ -84,6 +84,11 @@ def table(rows: list[Row], backends: list[str], peers: list[str]) -> str:
                 limits = (row.seconds(LIBRARY), ratio(row.bytes_moved, rate))
                 cells += [cell(ratio(limit, seconds), "{:.0%}") for limit in limits]
         lines.append(cells)
+    return align(lines)
+
+
+def align(lines: list[list[str]]) -> str:
+    """Cells in columns, the first to the left and the others to the right."""
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) for line in lines)
 

@@ -113,6 +113,7 @@ void Lowerer::apply_extents(const LoopParts& parts) {
   };
   for (const AttributedStmt* attributed : parts.attributes) {
     for (const AnnotateAttr* extent : attributes_named(*attributed, "extent")) {
+      knowledge_.has_extents = true;
       code_.branch([&] {
         for (const auto* pair = extent->args_begin(); pair != extent->args_end(); pair += 2) apply(pair[0], pair[1]);
       });

@@ -31,6 +31,7 @@ struct Knowledge {
   std::map<const clang::FunctionDecl*, std::unique_ptr<FunctionRegion>> function_pointers;
   std::map<const clang::FunctionDecl*, bool> must_inline;
   std::map<const clang::VarDecl*, bool> dead_outside;
+  bool has_extents = false;
 };
 
 class Lowerer {

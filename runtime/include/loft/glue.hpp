@@ -25,5 +25,7 @@ struct Loop {
 /// the caller runs the original loop, then calls `ran_on_host`. `roots` are the addresses of the variables it uses.
 [[gnu::visibility("default")]] bool launch(Loop& loop, const void* const* roots);
 [[gnu::visibility("default")]] void ran_on_host(Loop& loop);
+/// Runs several adjacent loops as one and returns true, or does nothing.
+[[gnu::visibility("default")]] bool launch_fused(Loop& loops, const void* const* roots);
 
 }  // namespace loft::glue

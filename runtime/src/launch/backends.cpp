@@ -32,7 +32,7 @@ Library* next_library(Site& site, const Library* previous) {
   if (!settings().is_automatic()) {
     if (settings().serial || previous != nullptr) return nullptr;
     Library& library = site.library(*preferred_device());
-    if (!library.obstacle().empty()) throw error(library.obstacle());
+    if (!library.obstacle().empty()) throw Unfit(library.obstacle());
     return &library;
   }
   for (const Target target : automatic_targets) {

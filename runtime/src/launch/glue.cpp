@@ -52,28 +52,32 @@ bool run_traced(Runner& runner, const Site& site, Roots roots) {
   return runner.run(roots);
 }
 
-}  // namespace
-}  // namespace loft::launch
-
-namespace loft::glue {
-
-bool launch(Loop& loop, const void* const* roots) {
-  using namespace loft::launch;
+bool try_launch(glue::Loop& loop, Roots roots) {
   Site& site = Site::of(loop);
   try {
     Thread& thread = Thread::current();
-    if (thread.originals == 0) {
-      Runner& runner = thread.runner(site);
-      if (thread.traces ? run_traced(runner, site, roots) : runner.run(roots)) return true;
-    }
-    ++thread.originals;
-    return false;
+    if (thread.originals > 0) return false;
+    Runner& runner = thread.runner(site);
+    return thread.traces ? run_traced(runner, site, roots) : runner.run(roots);
   } catch (const FailedCheck& failure) {
     throw error(failure.what());
   } catch (const error& failure) {
     throw error(site.place() + ": " + failure.what());
   }
 }
+
+}  // namespace
+}  // namespace loft::launch
+
+namespace loft::glue {
+
+bool launch(Loop& loop, const void* const* roots) {
+  if (loft::launch::try_launch(loop, roots)) return true;
+  ++loft::launch::Thread::current().originals;
+  return false;
+}
+
+bool launch_fused(Loop& loops, const void* const* roots) { return loft::launch::try_launch(loops, roots); }
 
 void ran_on_host(Loop&) {
   auto& thread = loft::launch::Thread::current();

@@ -12,9 +12,15 @@
 #include <vector>
 
 #include "device/device.hpp"
+#include "loft/error.hpp"
 #include "loft/glue.hpp"
 
 namespace loft::launch {
+
+/// The loop cannot run on this device, and nothing has been changed, so another may try.
+struct Unfit : error {
+  using error::error;
+};
 
 /// A variant and the macros that it is compiled with.
 struct Specialisation {

@@ -42,9 +42,4 @@ class Preparer {
   std::vector<std::shared_ptr<Shape>> shapes_;  // the latest first
 };
 
-/// The loop cannot run on this device, and nothing has been changed, so another may try.
-struct Unfit : error {
-  using error::error;
-};
-
 }  // namespace loft::launch

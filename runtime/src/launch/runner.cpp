@@ -17,9 +17,14 @@ constexpr double start_up_work = 0x1p26;     // in all, pays for a driver and a 
 }  // namespace
 
 Runner::Runner(Site& site, ThreadContext& context)
-    : site_(site), context_(context), settings_(settings()), preparer_(site) {}
+    : site_(site),
+      context_(context),
+      settings_(settings()),
+      preparer_(site),
+      is_abandoned_(is_fusion() && (settings_.serial || settings_.verify)) {}
 
 bool Runner::run(Roots roots) {
+  if (is_abandoned_) return false;
   if (settings_.serial) return count_serial_run();
   if (tiny_ && !memory::holding && tiny_->compare(roots) == Inputs::Match::Same) return count_serial_run();
   if (const std::shared_ptr<Launch>* known = recall(roots)) {
@@ -29,7 +34,13 @@ bool Runner::run(Roots roots) {
       launches_.clear();
     }
   }
-  return run_anew(roots);
+  try {
+    return run_anew(roots);
+  } catch (const Unfit&) {
+    if (!is_fusion()) throw;
+    is_abandoned_ = true;
+    return false;
+  }
 }
 
 std::shared_ptr<Launch>* Runner::recall(Roots roots) {
@@ -83,13 +94,13 @@ bool Runner::run_anew(Roots roots) {
     try {
       return attempt(*library, roots, small);
     } catch (const Unfit& failure) {
-      if (settings_.target) throw;
+      if (settings_.target || is_fusion()) throw;
       site_.warn("passing over the " + std::string(backend_name(library->device.properties().target)) +
                  " backend: " + failure.what());
       values.start(roots);
     }
   }
-  memory::synchronise();
+  if (!is_fusion()) memory::synchronise();
   return count_serial_run();
 }
 
@@ -149,6 +160,7 @@ bool Runner::conclude(Launch& launch, Launch::Outcome outcome) {
 }
 
 bool Runner::decline(Launch& launch) {
+  if (is_fusion()) return false;
   if (settings_.verify && launch.refusal.users_fault) fail_verification(site_, launch.refusal.reason);
   if (settings_.target) site_.warn("running the original loop, because " + launch.refusal.reason);
   launch.yield_to_host();

@@ -25,6 +25,8 @@ class Runner {
   bool run(Roots roots);
 
  private:
+  /// Whether the plan stands for several loops, which run by their own plans unless it is launched.
+  bool is_fusion() const { return !site_.plan.fused_lines.empty(); }
   bool run_anew(Roots roots);
   bool is_small(double work);
   std::shared_ptr<Launch>* recall(Roots roots);
@@ -41,6 +43,7 @@ class Runner {
   ThreadContext& context_;
   const Settings& settings_;
   Preparer preparer_;
+  bool is_abandoned_;                              // a fusion that is never to be launched
   Library* library_ = nullptr;                     // of the first device that can run the loop
   std::vector<std::shared_ptr<Launch>> launches_;  // the latest first
   std::optional<Inputs> tiny_;                     // those of the last run that was far too small to launch

@@ -29,14 +29,23 @@ struct Outcome {
 /// Makes all host memory current, for a loop that has no kernels to run.
 [[gnu::visibility("default")]] void prepare_for_host();
 
+inline bool is_ready(Instance* instance, Root* roots) {
+  return instance && (!instance->add_statics || instance->add_statics(roots));
+}
+
 constexpr Outcome run(Instance* instance, Root* roots) {
   if (__builtin_is_constant_evaluated()) return {true, nullptr};
-  if (!instance || (instance->add_statics && !instance->add_statics(roots))) {
+  if (!is_ready(instance, roots)) {
     prepare_for_host();
     return {true, nullptr};
   }
   return launch(instance->loop, const_cast<const void**>(roots)) ? Outcome{false, nullptr}
                                                                  : Outcome{true, &instance->loop};
+}
+
+constexpr bool run_fused(Instance* instance, Root* roots) {
+  return !__builtin_is_constant_evaluated() && is_ready(instance, roots) &&
+         launch_fused(instance->loop, const_cast<const void**>(roots));
 }
 
 // Template arguments, as types.

@@ -38,12 +38,17 @@ Profile gather() {
     for (std::size_t target = 0; target < target_count; ++target) {
       const std::uint64_t launches = site->tally.launches.at(target);
       if (launches == 0) continue;
-      Line& line = profile[{site->plan.file, site->plan.line}][backend_name(plan::Target(target))];
-      line.launches += launches;
-      line.kernel_seconds += site->tally.kernel_seconds.at(target);
+      std::vector<int> numbers = site->plan.fused_lines;
+      numbers.push_back(site->plan.line);
+      for (const int number : numbers) {
+        Line& line = profile[{site->plan.file, number}][backend_name(plan::Target(target))];
+        line.launches += launches;
+        line.kernel_seconds += site->tally.kernel_seconds.at(target) / double(numbers.size());
+      }
     }
   }
   for (const Site* site : sites) {
+    if (!site->plan.fused_lines.empty()) continue;
     auto& lines = profile[{site->plan.file, site->plan.line}];
     if (lines.empty()) lines[settings().target ? backend_name(*settings().target) : "serial"];
     auto& [backend, line] = *lines.begin();
