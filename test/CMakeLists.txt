@@ -21,6 +21,7 @@ foreach(area IN LISTS areas)
   set_target_properties(unit-${area} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} BUILD_WITH_INSTALL_RPATH OFF)
   target_include_directories(unit-${area} PRIVATE unit ${PROJECT_SOURCE_DIR}/runtime/include)
+  target_compile_definitions(unit-${area} PRIVATE LOFT_DOCS="${PROJECT_SOURCE_DIR}/docs")
   target_link_libraries(unit-${area} PRIVATE GTest::gtest_main GTest::gmock)
   if(area IN_LIST core_areas)
     target_link_libraries(unit-${area} PRIVATE loft_core ${CMAKE_DL_LIBS})

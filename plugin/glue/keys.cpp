@@ -191,6 +191,7 @@ std::string Keys::describe(QualType type) {
     }
     return node(instantiation->getName() + arguments);
   }
+  if (type->isFloat16Type()) return node("half");
   if (context_.getLangOpts().RTTI) return type_id(type);
   if (tag) return instantiation || !tag->getIdentifier() ? unknown : node(tag->getName());
   if (!type->isBuiltinType() || !(type->isIntegerType() || type->isSpecificBuiltinType(BuiltinType::Float) ||

@@ -48,16 +48,17 @@ bool belongs_to_loop(const std::string* pragma) {
 
 /// An instantiated fold expression does not reach the parentheses that it is written in.
 void widen_over_folds(const Tokens& tokens, Placed& range) {
+  if (tokens[range.last].is(tok::semi)) return;
   std::size_t next = range.last + 1;
-  while (tokens[next].is(tok::r_paren)) ++next;
-  if (!tokens[next].is(tok::semi) || tokens[range.last].is(tok::semi)) return;
-  range.last = next - 1;
-  int depth = 0, least = 0;
-  for (std::size_t k = range.first; k <= range.last; ++k) {
-    depth += int(tokens[k].is(tok::l_paren)) - int(tokens[k].is(tok::r_paren));
-    least = std::min(least, depth);
+  while (next + 1 < tokens.size() && (tokens[next].is(tok::r_paren) || tokens[next + 1].is(tok::ellipsis))) {
+    next += tokens[next].is(tok::r_paren) ? 1 : 2;
   }
-  for (; least < 0 && tokens[range.first - 1].is(tok::l_paren); ++least) --range.first;
+  if (!tokens[next].is(tok::semi)) return;
+  range.last = next - 1;
+  const auto closes = [&](std::size_t k) { return int(tokens[k].is(tok::r_paren)) - int(tokens[k].is(tok::l_paren)); };
+  int unopened = 0;
+  for (std::size_t k = range.first; k <= range.last; ++k) unopened += closes(k);
+  while (unopened > 0) unopened += closes(--range.first);
 }
 
 void widen_to_statement(const Tokens& tokens, Placed& range) {

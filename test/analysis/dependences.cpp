@@ -5,8 +5,7 @@
 void refused(float* a, float** rows, const int* key, int n, int m) {
   [[loft::parallel]]
   for (int i = 0; i < n; ++i) {
-    // CHECK: [[@LINE+1]]:{{.*}} error: {{.*}} reads the element of 'a' that the iteration 3 after it writes (distance
-    // 3)
+    // CHECK: [[@LINE+1]]:{{.*}} error: {{.*}} reads the element of 'a' that the iteration 3 after it writes (distance 3)
     const float ahead = a[i + 3];
     // CHECK: [[@LINE+1]]:{{.*}} note: the other access is this write
     a[i] = ahead;
@@ -19,11 +18,11 @@ void refused(float* a, float** rows, const int* key, int n, int m) {
   [[loft::parallel]]
   for (int i = 1; i < n; ++i)
     for (int j = 0; j < m; ++j) rows[i][j] = rows[i - 1][j];
-  // CHECK: [[@LINE+2]]:{{.*}} error: {{.*}} (distance 100)
+  // CHECK: [[@LINE+3]]:{{.*}} error: {{.*}} (distance 100)
   [[loft::parallel]]
   for (int i = 0; i < 500; ++i)
     a[i + 100] = a[i];
-  // CHECK: [[@LINE+2]]:{{.*}} error: {{.*}} that the next iteration writes
+  // CHECK: [[@LINE+3]]:{{.*}} error: {{.*}} that the next iteration writes
   [[loft::parallel]]
   for (int i = n - 1; i > 0; --i)
     a[i] = a[i - 1];
@@ -33,25 +32,25 @@ void refused(float* a, float** rows, const int* key, int n, int m) {
     for (int j = 0; j < m; ++j) a[j] = float(i);
   [[loft::parallel]]
   for (int i = 0; i < n; ++i) {
-    // CHECK: [[@LINE+2]]:{{.*}} error: {{.*}} that the previous iteration writes
+    // CHECK: [[@LINE+3]]:{{.*}} error: {{.*}} that the previous iteration writes
     [[loft::parallel]]
     for (int j = 1; j < m; ++j)
       a[i * m + j] += a[i * m + j - 1];
   }
   float previous = 0, capped = 0;
-  // CHECK: [[@LINE+2]]:{{.*}} error: {{.*}} 'previous' may be read with the value that an earlier iteration gave it
+  // CHECK: [[@LINE+3]]:{{.*}} error: {{.*}} 'previous' may be read with the value that an earlier iteration gave it
   [[loft::parallel]]
   for (int i = 0; i < n; ++i)
     a[i] = previous, previous = float(key[i]);
-  // CHECK: [[@LINE+2]]:{{.*}} error: {{.*}} 'capped' is computed from its value in the previous iteration
+  // CHECK: [[@LINE+3]]:{{.*}} error: {{.*}} 'capped' is computed from its value in the previous iteration
   [[loft::parallel]]
   for (int i = 0; i < n; ++i)
     capped += capped < 10 ? a[i] : 0;
-  // CHECK: [[@LINE+2]]:{{.*}} error: {{.*}} 'capped' is computed from its value in the previous iteration
+  // CHECK: [[@LINE+3]]:{{.*}} error: {{.*}} 'capped' is computed from its value in the previous iteration
   [[loft::parallel]]
   for (int i = 0; i < n; ++i)
     capped = a[i] > capped + 1 ? a[i] : capped;
-  // CHECK: [[@LINE+3]]:{{.*}} error: a subscript of 'a' depends on data
+  // CHECK: [[@LINE+4]]:{{.*}} error: a subscript of 'a' depends on data
   // CHECK: loft::extent(a,
   [[loft::parallel]]
   for (int i = 0; i < n; ++i)

@@ -73,7 +73,7 @@ $(OUT)/apps/%.openacc: $(objects)/%.port.cpp
 	$(call program,openacc)
 $(objects)/%.port.cpp: ../cases/apps/%.cpp ports/%.patch
 	@mkdir -p $(@D)
-	patch --quiet -o $@ $^
+	patch --quiet -o - $^ > $@
 $(OUT)/apps/start_driver.so: harness/start_driver.cpp
 	@mkdir -p $(@D)
 	$(NVCC) -ccbin $(GCC) -shared -Xcompiler -fPIC -cudart none $< -lcuda -o $@

@@ -78,7 +78,13 @@ class Case:
 
     def attempt(self, command, **variables):
         return subprocess.run(
-            command, cwd=self.folder, env=self.environment | variables, capture_output=True, text=True, timeout=600
+            command,
+            cwd=self.folder,
+            env=self.environment | variables,
+            capture_output=True,
+            text=True,
+            timeout=600,
+            check=False,
         )
 
     def run(self, command, **variables):

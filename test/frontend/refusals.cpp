@@ -50,19 +50,19 @@ void loops(std::vector<int>& a, std::vector<bool>& flags, int (*f)(int), int n) 
   [[loft::parallel]]
   for (int i = 0; i < n; ++i)
     a[i] = wide<40>(i);
-  // CHECK-DAG: refusals.cpp:[[@LINE+2]]:{{[0-9]+}}: error: this call can throw
+  // CHECK-DAG: refusals.cpp:[[@LINE+3]]:{{[0-9]+}}: error: this call can throw
   [[loft::parallel]]
   for (int i = 0; i < n; ++i)
     a.at(i) = i;
-  // CHECK-DAG: refusals.cpp:[[@LINE+2]]:{{[0-9]+}}: error: the elements of 'std::vector<bool>' share bytes
+  // CHECK-DAG: refusals.cpp:[[@LINE+3]]:{{[0-9]+}}: error: the elements of 'std::vector<bool>' share bytes
   [[loft::parallel]]
   for (int i = 0; i < n; ++i)
     flags[i] = true;
-  // CHECK-DAG: refusals.cpp:[[@LINE+2]]:{{[0-9]+}}: error: a parallel loop cannot call a function that is chosen
+  // CHECK-DAG: refusals.cpp:[[@LINE+3]]:{{[0-9]+}}: error: a parallel loop cannot call a function that is chosen
   [[loft::parallel]]
   for (int i = 0; i < n; ++i)
     a[i] = f(i);
-  // CHECK-DAG: refusals.cpp:[[@LINE+2]]:{{[0-9]+}}: error: type 'long double' has no equivalent on a device
+  // CHECK-DAG: refusals.cpp:[[@LINE+3]]:{{[0-9]+}}: error: type 'long double' has no equivalent on a device
   [[loft::parallel]]
   for (int i = 0; i < n; ++i)
     a[i] = int(i * 0.1L);

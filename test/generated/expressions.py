@@ -113,7 +113,9 @@ class Expressions:
         a, divisor = self.any(depth), f"({self.below(13, depth).text} + 2)"
         op = "/" if a.type.real else self.rng.choice("/%")
         type_ = a.type.promoted()
-        return Value(f"({a.text} {op} {self.rng.choice(['', '-'])}{divisor})", type_, a.bits if type_.signed else type_.bits)
+        return Value(
+            f"({a.text} {op} {self.rng.choice(['', '-'])}{divisor})", type_, a.bits if type_.signed else type_.bits
+        )
 
     def bitwise(self, depth: int) -> Value:
         a, b = self.integer(depth), self.integer(depth)

@@ -246,13 +246,15 @@ class Builder:
 
     def closure(self, scope: Scope) -> str:
         name = self.name()
-        body = self.block(replace(scope, in_loop=False, may_return=True, launches=scope.launches and self.small(2) == 0))
+        body = self.block(
+            replace(scope, in_loop=False, may_return=True, launches=scope.launches and self.small(2) == 0)
+        )
         ways = [f"{{ auto {name} = [&] {body}; {name}(); {self.host(scope)} {name}(); }}"]
         ways += [f"thrice(global, [&](int) {body});", f"std::function<void()>([&] {body})();"] if scope.launches else []
         return self.rng.choice(ways)
 
     def statement(self, scope: Scope) -> str:
-        kinds: list[Callable[[Scope], str]] = [self.host] * 8 + [self.reshape] * 3 + [self.jump]
+        kinds: list[Callable[[Scope], str]] = [*[self.host] * 8, *[self.reshape] * 3, self.jump]
         kinds += [self.launch] * 9 if scope.launches else []
         kinds += [lambda inner: self.rng.choice(inner.callables)] * 3 if scope.callables else []
         if scope.depth < 3:

@@ -1,4 +1,4 @@
-"""Random programs with one true `[[loft::parallel]]`, whose results have to be bit for bit the serial ones.
+"""Random programs with a true `[[loft::parallel]]`, whose results have to be bit for bit the serial ones.
 
 Floating-point sums add small whole numbers, so their order does not matter.
 """
@@ -73,7 +73,7 @@ class Builder:
         self.results: list[str] = []
         self.names = 0
         self.e = Expressions(self.rng, [Value("p", INT, 17)])
-        self.is_nest = False
+        self.written: list[tuple[str, Type]] = []
 
     def build(self) -> Program:
         self.rng.choice([self.single_loop] * 3 + [self.nest] * 2 + [self.product, self.time_steps])()
@@ -114,12 +114,18 @@ class Builder:
             f"{i} = {self.rng.randrange(3)}; {n} > {i}; {i} += {self.rng.choice(['2', '3', 'step'])}",
         ]
         if not type_.startswith("unsigned"):
-            forms += [f"{i} = {n} - 1; {i} >= 0; --{i}", f"{i} = {n} - 1; {i} > 0; {i} -= step", f"{i} = 2; {i} <= {n} - 1; ++{i}"]
+            forms += [
+                f"{i} = {n} - 1; {i} >= 0; --{i}",
+                f"{i} = {n} - 1; {i} > 0; {i} -= step",
+                f"{i} = 2; {i} <= {n} - 1; ++{i}",
+            ]
         return f"for ({type_} {self.rng.choice(forms)})"
 
     def sizes(self, **sizes: int | str) -> None:
         keyword = self.rng.choice(["int", "int", "const int"])
-        self.program.setup += [f"{keyword} {name} = {value};" for name, value in {**sizes, "step": self.rng.randrange(1, 5)}.items()]
+        self.program.setup += [
+            f"{keyword} {name} = {value};" for name, value in {**sizes, "step": self.rng.randrange(1, 5)}.items()
+        ]
 
     def single_loop(self) -> None:
         self.sizes(cells=self.rng.choice(LONG_SIZES))
@@ -127,11 +133,17 @@ class Builder:
         self.body()
 
     def nest(self) -> None:
-        self.is_nest = True
-        self.sizes(rows=self.rng.choice(SIZES), columns=self.rng.choice(SIZES), pitch=f"columns + {self.rng.choice([0, 0, 3])}", cells="rows * pitch")
+        self.sizes(
+            rows=self.rng.choice(SIZES),
+            columns=self.rng.choice(SIZES),
+            pitch=f"columns + {self.rng.choice([0, 0, 3])}",
+            cells="rows * pitch",
+        )
         loops = [self.counted("i", "rows"), self.counted("j", "columns")]
         if self.rng.random() < 0.2:
-            loops[1] = self.rng.choice(["for (int j = i; j < columns; ++j)", "for (int j = 0; j < i && j < columns; ++j)"])
+            loops[1] = self.rng.choice(
+                ["for (int j = i; j < columns; ++j)", "for (int j = 0; j < i && j < columns; ++j)"]
+            )
         elif self.rng.random() < 0.3:
             loops.reverse()
         self.program.header = [self.attribute(2), loops[0], loops[1] + " {", "  const int p = i * pitch + j;"]
@@ -141,6 +153,7 @@ class Builder:
         self.body()
 
     def body(self) -> None:
+        header = list(self.program.header)
         for _ in range(self.rng.randrange(1, 4)):
             self.input()
         if self.rng.random() < 0.4:
@@ -155,6 +168,15 @@ class Builder:
             guarded = self.rng.random() < 0.25
             self.program.statements.append(f"if {self.e.condition()} {{ {statement} }}" if guarded else statement)
         self.program.ending.append("}")
+        if self.written and self.rng.random() < 0.3:
+            self.adjacent_loop(header)
+
+    def adjacent_loop(self, header: list[str]) -> None:
+        """It reads what the first loop wrote, in the same iteration or in another."""
+        array, type_ = self.rng.choice(self.written)
+        subscript = self.rng.choice(["p", "p", "p", "cells - 1 - p", "p / 2"])
+        self.e.leaves = [*self.e.leaves[:1], *[stored(f"{array}[{subscript}]", type_)] * 3]
+        self.program.ending += [*header, self.rng.choice([self.store, self.reduction, self.selection])(), "}"]
 
     def input(self) -> None:
         type_ = self.rng.choice(NUMBERS)
@@ -182,7 +204,8 @@ class Builder:
 
     def store(self) -> str:
         type_ = self.rng.choice(NUMBERS)
-        place = f"{self.array(type_.name)}[p]"
+        self.written.append((self.array(type_.name), type_))
+        place = f"{self.written[-1][0]}[p]"
         ops = ["=", "=", "+="] if type_.real or type_.promoted() != type_ or not type_.signed else ["=", "^="]
         return f"{place} {self.rng.choice(ops)} {self.e.of(type_, 3).text};"
 
@@ -201,9 +224,13 @@ class Builder:
             width = f" : {self.rng.randrange(1, type_.width + 1)}" if self.rng.random() < 0.6 else ""
             fields.append((f"f{k}", type_, width))
         packed = self.rng.choice(["", "", "__attribute__((packed)) "])
-        self.program.setup.append(f"struct {packed}{record} {{ {' '.join(f'{t.name} {n}{w};' for n, t, w in fields)} }};")
+        self.program.setup.append(
+            f"struct {packed}{record} {{ {' '.join(f'{t.name} {n}{w};' for n, t, w in fields)} }};"
+        )
         element = f"{self.array(record)}[p]"
-        values = Expressions(self.rng, [*self.e.leaves, *(stored(f"static_cast<{t.name}>({element}.{n})", t) for n, t, _ in fields)])
+        values = Expressions(
+            self.rng, [*self.e.leaves, *(stored(f"static_cast<{t.name}>({element}.{n})", t) for n, t, _ in fields)]
+        )
         chosen = self.rng.sample(fields, self.rng.randrange(1, len(fields) + 1))
         return " ".join(f"{element}.{name} = {values.of(type_).text};" for name, type_, _ in chosen)
 
@@ -234,9 +261,16 @@ class Builder:
         return f"{self.scalar(type_)} = {self.e.of(type_).text};"
 
     def histogram(self) -> str:
-        type_, bins = self.rng.choice([t for t in NUMBERS if t.real or not t.signed]), self.rng.choice([1, 5, 256, 9001])
+        type_, bins = (
+            self.rng.choice([t for t in NUMBERS if t.real or not t.signed]),
+            self.rng.choice([1, 5, 256, 9001]),
+        )
         place = f"{self.array(type_.name, str(bins))}[{self.e.below(bins).text}]"
-        forms = [f"{place}++;", f"{place} += {self.e.below(9).text};", f"{place} = std::max({place}, {self.e.of(type_).text});"]
+        forms = [
+            f"{place}++;",
+            f"{place} += {self.e.below(9).text};",
+            f"{place} = std::max({place}, {self.e.of(type_).text});",
+        ]
         return self.rng.choice(forms)
 
     def scan(self) -> str:
@@ -253,38 +287,58 @@ class Builder:
 
     def inner_loop(self) -> str:
         trips = self.rng.choice([3, 5, 40])
-        values = Expressions(self.rng, [*self.e.leaves, Value("k", INT, 8), stored(f"{self.array('short', '40')}[k]", INTEGERS[2])])
+        values = Expressions(
+            self.rng, [*self.e.leaves, Value("k", INT, 8), stored(f"{self.array('short', '40')}[k]", INTEGERS[2])]
+        )
         bound = self.rng.choice([str(trips), f"p % {trips}", self.e.below(trips).text])
         jump = self.rng.choice(["", "", f"if {values.condition()} break; ", f"if {values.condition()} continue; "])
-        update = self.rng.choice(["x += {};", "x = x * 3 + {};", "x = std::max(x, {});"]).format(values.of(UNSIGNED).text)
+        update = self.rng.choice(["x += {};", "x = x * 3 + {};", "x = std::max(x, {});"]).format(
+            values.of(UNSIGNED).text
+        )
         return f"{{ unsigned x = 1; for (int k = 0; k < {bound}; ++k) {{ {jump}{update} }} {self.array('unsigned')}[p] = x; }}"
 
     def switch(self) -> str:
         place, labels = f"{self.array('unsigned')}[p]", ["case 0:", "case 1:", "case 3:", "default:"]
         self.rng.shuffle(labels)
         endings = ["break;", "break;", "", "continue;"]
-        cases = " ".join(f"{label} {place} += {self.e.of(UNSIGNED, 1).text}; {self.rng.choice(endings)}" for label in labels)
+        cases = " ".join(
+            f"{label} {place} += {self.e.of(UNSIGNED, 1).text}; {self.rng.choice(endings)}" for label in labels
+        )
         return f"switch ({self.e.below(5).text}) {{ {cases} }}"
 
     def local_array(self) -> str:
         type_ = self.rng.choice(NUMBERS)
         values = ", ".join(self.e.of(type_, 1).text for _ in range(self.rng.randrange(4)))
         change = f"std::swap(w[{self.e.below(4).text}], w[{self.e.below(4).text}]);"
-        return f"{{ {type_.name} w[4] = {{{values}}}; {change} {self.array(type_.name)}[p] = w[{self.e.below(4).text}]; }}"
+        return (
+            f"{{ {type_.name} w[4] = {{{values}}}; {change} {self.array(type_.name)}[p] = w[{self.e.below(4).text}]; }}"
+        )
 
     def skip(self) -> str:
         return f"if {self.e.condition()} continue; {self.store()}"
 
     def product(self) -> None:
         type_ = self.rng.choice(["float", "double", "unsigned", "unsigned char"])
-        self.sizes(rows=self.rng.choice(SIZES), columns=self.rng.choice(SIZES), depth=self.rng.choice([0, *SIZES[:-1]]), cells="260 * 260")
+        self.sizes(
+            rows=self.rng.choice(SIZES),
+            columns=self.rng.choice(SIZES),
+            depth=self.rng.choice([0, *SIZES[:-1]]),
+            cells="260 * 260",
+        )
         a, b, c = (self.array(type_) for _ in range(3))
-        self.program.setup.append(f"for (int p = 0; p < cells; ++p) {a}[p] = int({a}[p]) & 7, {b}[p] = int({b}[p]) & 15;")
+        self.program.setup.append(
+            f"for (int p = 0; p < cells; ++p) {a}[p] = int({a}[p]) & 7, {b}[p] = int({b}[p]) & 15;"
+        )
         x = f"{a}[{self.rng.choice(['i * depth + k', 'k * rows + i', 'i * 258 + k'])}]"
         y = f"{b}[{self.rng.choice(['k * columns + j', 'j * depth + k', 'k * 259 + j'])}]"
         out = f"{c}[{self.rng.choice(['i * columns + j', 'i * columns + j', 'j * 260 + i'])}]"
-        step = self.rng.choice([f"SUM += {x} * {y};"] * 2 + [f"SUM = std::min<{type_}>(SUM, {x} + {y});", f"SUM += ({x} - {y}) * ({x} - {y});"])
-        j_loop = "for (int j = 0; j < " + self.rng.choice(["columns"] * 3 + ["std::min(i + 1, columns)", "1"]) + "; ++j)"
+        step = self.rng.choice(
+            [f"SUM += {x} * {y};"] * 2
+            + [f"SUM = std::min<{type_}>(SUM, {x} + {y});", f"SUM += ({x} - {y}) * ({x} - {y});"]
+        )
+        j_loop = (
+            "for (int j = 0; j < " + self.rng.choice(["columns"] * 3 + ["std::min(i + 1, columns)", "1"]) + "; ++j)"
+        )
         k_loop = "for (int k = " + self.rng.choice(["0"] * 4 + ["i"]) + "; k < depth; ++k)"
         self.program.header = [self.attribute(2), "for (int i = 0; i < rows; ++i)"]
         self.program.header.append(
@@ -301,7 +355,10 @@ class Builder:
         type_ = self.rng.choice(["float", "double", "unsigned", "unsigned char"])
         rank, reach = self.rng.choice([1, 2, 2, 2, 3]), self.rng.choice([1, 1, 2])
         extents = [self.rng.choice([LONG_SIZES, SIZES, SIZES[:9]][rank - 1]) for _ in range(rank)]
-        self.sizes(**{f"n{axis}": extent for axis, extent in enumerate(extents)}, cells=" * ".join(f"n{axis}" for axis in range(rank)))
+        self.sizes(
+            **{f"n{axis}": extent for axis, extent in enumerate(extents)},
+            cells=" * ".join(f"n{axis}" for axis in range(rank)),
+        )
         now, then, weight = (self.array(type_, "cells + 0") for _ in range(3))
 
         def at(offsets: list[int]) -> str:
@@ -311,10 +368,20 @@ class Builder:
             return index
 
         points = [at([self.rng.randint(-reach, reach) for _ in range(rank)]) for _ in range(self.rng.randrange(2, 7))]
-        total = " + ".join([f"{now}[{point}]" for point in points] + self.rng.choice([[], [f"{weight}[{at([0] * rank)}]"]]))
+        total = " + ".join(
+            [f"{now}[{point}]" for point in points] + self.rng.choice([[], [f"{weight}[{at([0] * rank)}]"]])
+        )
         loops = [f"for (int i{axis} = {reach}; i{axis} < n{axis} - {reach}; ++i{axis})" for axis in range(rank)]
-        self.program.header = [f"for (int t = 0; t < {self.rng.choice([1, 2, 9, 24])}; ++t) {{", self.attribute(rank), *loops]
-        self.program.header += [f"{then}[{at([0] * rank)}] = ({total}) / {len(points) + 1};", f"std::swap({now}, {then});", "}"]
+        self.program.header = [
+            f"for (int t = 0; t < {self.rng.choice([1, 2, 9, 24])}; ++t) {{",
+            self.attribute(rank),
+            *loops,
+        ]
+        self.program.header += [
+            f"{then}[{at([0] * rank)}] = ({total}) / {len(points) + 1};",
+            f"std::swap({now}, {then});",
+            "}",
+        ]
 
 
 def generate(seed: int) -> Program:

@@ -32,8 +32,20 @@ class Checker:
         file.write_text(self.generator.source(programs))
         library = self.prefix / "lib"
         targets = ",".join(self.backends)
-        command = [self.compiler, "-std=c++20", "-w", f"-fplugin={library}/libloft-plugin.so", f"-I{self.prefix}/include"]
-        command += [f"-fplugin-arg-loft-targets={targets}", str(file), f"-L{library}", "-lloft", f"-Wl,-rpath,{library}"]
+        command = [
+            self.compiler,
+            "-std=c++20",
+            "-w",
+            f"-fplugin={library}/libloft-plugin.so",
+            f"-I{self.prefix}/include",
+        ]
+        command += [
+            f"-fplugin-arg-loft-targets={targets}",
+            str(file),
+            f"-L{library}",
+            "-lloft",
+            f"-Wl,-rpath,{library}",
+        ]
         result = subprocess.run([*command, "-o", str(program)], capture_output=True, text=True, check=False)
         return program if result.returncode == 0 else result.stderr[:2000]
 
@@ -88,7 +100,9 @@ def main() -> int:
 
     seeds = range(args.first, args.first + args.count)
     generator = GENERATORS[args.kind]
-    batches = [[generator.generate(seed) for seed in seeds[k : k + args.batch]] for k in range(0, args.count, args.batch)]
+    batches = [
+        [generator.generate(seed) for seed in seeds[k : k + args.batch]] for k in range(0, args.count, args.batch)
+    ]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(args.jobs) as pool:
         folder = args.keep or Path(scratch)
         checker = Checker(generator, args.prefix.resolve(), args.compiler, args.backends.split(","), folder)

@@ -4,8 +4,7 @@
 // RUN: %gxx %t.out/cpu.loft.cpp -I%S -o %t
 // RUN: env LOFT_BACKEND=serial %t > %t.expected
 // RUN: env LOFT_BACKEND=c OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive %t 2>&1 | diff %t.expected -
-// RUN: %if gfortran %{ env LOFT_BACKEND=fortran OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive %t 2>&1 | diff %t.expected -
-// %}
+// RUN: env LOFT_BACKEND=fortran OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive %t 2>&1 | diff %t.expected -
 #include <algorithm>
 
 #include "Inputs/data.hpp"

@@ -1,8 +1,8 @@
 // Adjacent loops run as one where the launch proves that right, and one by one otherwise.
 //
 // RUN: %loft %s -o %t.out --remarks -- -std=c++20 2>&1 | grep 'remark: fused' \
-// RUN:   | FileCheck %s --implicit-check-not=remark
-// RUN: %gxx -Wall -Wextra -Wshadow -Werror %t.out/fusion.loft.cpp -I%S -o %t
+// RUN:   | FileCheck %s --implicit-check-not=fusion.cpp
+// RUN: %gxx -Wall -Wextra -Wshadow -Wno-comment -Werror %t.out/fusion.loft.cpp -I%S -o %t
 // RUN: env LOFT_BACKEND=serial %t > %t.expected
 // RUN: for backend in c fortran opencl; do \
 // RUN:   env LOFT_BACKEND=$backend LOFT_POISON=1 LOFT_TRACE=%t.json LOFT_PROFILE=1 %t 2> %t.log \

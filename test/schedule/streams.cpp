@@ -20,7 +20,7 @@ void triad(float* a, const float* b, const float* c, int first, int n) {
 }
 
 void brighten(std::uint8_t* out, const std::uint8_t* in, int n) {
-  // REMARK: streams.cpp:[[@LINE+2]]:{{.*}}GPU: a thread for 16 neighbouring 'y_x'
+  // REMARK: streams.cpp:[[@LINE+2]]:{{.*}}GPU, if the launch allows: a thread for 16 neighbouring 'y_x'
   [[loft::parallel]]
   for (int y = 0; y < n; ++y)
     for (int x = 0; x < n; ++x) out[y * n + x] = std::min(in[y * n + x] + 70, 255);

@@ -32,8 +32,10 @@ class Liveness {
           if (node->op == Op::Load) needs.push_back(node->array.get());
         });
       }
-      if (const auto* atomic = stmt.as<Atomic>())
-        needs.insert(needs.end(), {atomic->previous.get(), atomic->array.get()});
+      if (const auto* atomic = stmt.as<Atomic>()) {
+        needs.push_back(atomic->array.get());
+        if (atomic->kind >= Atomic::Kind::Exchange) needs.push_back(atomic->previous.get());
+      }
     });
     while (!pending_.empty()) {
       const void* live = pending_.back();
@@ -43,6 +45,7 @@ class Liveness {
   }
 
   bool is_dead(const Stmt& stmt) const { return dead_.contains(defined_by(stmt)); }
+  bool is_dead(const Var& var) const { return dead_.contains(var.get()); }
 
  private:
   std::unordered_set<const void*> dead_;
@@ -63,6 +66,7 @@ bool sweep(Block& block, const Liveness& liveness) {
   bool changed = false;
   for (Stmt& stmt : block) {
     for (Block* inner : blocks_of(stmt)) changed |= sweep(*inner, liveness);
+    if (auto* atomic = stmt.as<Atomic>(); atomic && liveness.is_dead(atomic->previous)) atomic->previous = nullptr;
     if (auto* branch = stmt.as<If>(); branch && branch->then.empty()) {
       branch->condition = negation(branch->condition);
       std::swap(branch->then, branch->otherwise);

@@ -30,7 +30,7 @@ void compile_with(std::initializer_list<const char*> names, const std::vector<Va
 }
 
 TEST(Spelling, TheManualShowsTheTypeTable) {
-  std::ifstream page(std::filesystem::path(__FILE__).parent_path() / "../../../docs/targets.md");
+  std::ifstream page(LOFT_DOCS "/targets.md");
   const std::string text(std::istreambuf_iterator<char>(page), {});
   for (const Type type : std::initializer_list<Type>{Bool,
                                                      I8,

@@ -51,6 +51,14 @@ struct Parts {
   }
 };
 
+#ifdef __FLT16_MAX__
+/// Older C++ libraries have no `type_info` for it.
+template <>
+struct Parts<_Float16> {
+  static void put_to(KeyText& text) { put(text, "half"); }
+};
+#endif
+
 template <template <class...> class Named, class... Arguments>
 struct Parts<Named<Arguments...>> {
   static void put_to(KeyText& text) {
