@@ -163,6 +163,7 @@ class Pruner {
   static void drop_repeated_reads(const std::vector<Node>& steps, const Terms& table, std::vector<Node>& nodes) {
     std::set<std::array<int, 5>> seen;
     std::vector<bool> stays;
+    stays.reserve(steps.size());
     for (const Node& step : steps) {
       stays.push_back(step.op != Op::Read ||
                       seen.insert({step.a, step.b, step.guard, step.loop, int(step.flags)}).second);

@@ -101,7 +101,8 @@ std::optional<int> Survey::distance(const analysis::Access& access, const Var& c
     const auto moving = std::ranges::find_if(term.atoms, [&](const Expr& atom) { return facts.varies(atom, counter); });
     if (moving == term.atoms.end()) continue;
     const auto bytes = std::uint64_t(std::abs(term.coefficient)) * plan::size_of(access.array->element);
-    const auto unknowns = int(term.atoms.size()) - (facts.depends_on_data(*moving) ? 0 : 1);
+    const bool is_scattered = facts.depends_on_data(*moving) && !facts.stride(*moving, counter);
+    const auto unknowns = int(term.atoms.size()) - (is_scattered ? 0 : 1);
     farthest = std::max(farthest.value_or(0), int(std::bit_width(bytes)) - 1 + unknowns * unknown_factor);
   }
   return farthest;

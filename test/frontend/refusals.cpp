@@ -80,8 +80,7 @@ void loops(std::vector<int>& a, std::vector<bool>& flags, int (*f)(int), int n) 
     a[i] = 0;
   [[loft::parallel]]
   for (int i = 0; i < n; ++i) {
-    // CHECK-DAG: refusals.cpp:[[@LINE+1]]:{{[0-9]+}}: error: an object of 80000 bytes in each iteration is over the
-    // limit
+    // CHECK-DAG: refusals.cpp:[[@LINE+1]]:{{[0-9]+}}: error: an object of 80000 bytes in each iteration is over the limit
     int large[20000];
     a[i] = large[i] = i;
   }

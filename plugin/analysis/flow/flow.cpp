@@ -258,7 +258,7 @@ class Executor {
   }
 
   Expr contents(const ArrayRef& array, const Expr& index, int lanes) {
-    const Expr plain = graph_.intern(load(array, index, lanes));
+    Expr plain = graph_.intern(load(array, index, lanes));
     const auto memory = values_.find(storage_of(array));
     if (memory == values_.end()) return plain;
     int budget = 128;

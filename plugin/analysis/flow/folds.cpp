@@ -89,7 +89,7 @@ class ScalarMatcher {
   }
 
   Expr operand_of(Op op, const Expr& node) const {
-    const Expr rest = sole_operand(node);
+    Expr rest = sole_operand(node);
     if (!rest || node->op == op) return rest;
     if (is_harmless_cast(node)) return op != Op::Min && op != Op::Max ? rest : nullptr;
     const bool leads = rest == node->operands[0];

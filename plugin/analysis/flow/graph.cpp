@@ -124,7 +124,7 @@ Expr Graph::replace_with_memo(const Expr& node, NodeMap& values) {
   if (node->op == Op::Counter) return node;
   std::vector<Expr> operands = node->operands;
   for (Expr& operand : operands) operand = replace_with_memo(operand, values);
-  return values[node] = operands == node->operands ? node : intern(rebuild(node, std::move(operands)));
+  return values[node] = operands == node->operands ? node : intern(rebuild(node, operands));
 }
 
 bool is_memory(const Expr& node) { return node->op == Op::Unknown && !node->name.empty(); }
@@ -135,7 +135,7 @@ Expr to_expression(const Expr& node, NodeMap values) {
     std::vector<Expr> operands = part->operands;
     if (part->op == Op::Load) operands.resize(1);
     for (Expr& operand : operands) operand = convert(operand);
-    return values[part] = operands.empty() ? part : rebuild(part, std::move(operands));
+    return values[part] = operands.empty() ? part : rebuild(part, operands);
   };
   return convert(node);
 }

@@ -69,7 +69,7 @@ std::string operand_text(const Code& operand, Op op, bool left) {
 }
 
 /// `operand` without a conversion to an unsigned type, which C makes by itself beside another operand of that type.
-const Expr& left_to_convert(Op op, const Expr& operand) {
+Expr left_to_convert(Op op, const Expr& operand) {
   const Scalar type = operand->type.scalar;
   if (op > Op::Mul || operand->op != Op::Cast || (type != Scalar::U32 && type != Scalar::U64)) return operand;
   const Scalar from = operand->operands[0]->type.scalar;
@@ -182,7 +182,7 @@ Code call_code(Unit& unit, const Node& node) {
 
 Code variable_code(Unit& unit, const Var& var) {
   const Scalar type = var->type.scalar;
-  const Code code{unit.names.of(var.get(), var->name), Precedence::Primary, type};
+  Code code{unit.names.of(var.get(), var->name), Precedence::Primary, type};
   if (!is_constant(var)) return code;
   // A macro is a bare integer.
   if (is_float(type) || (size_of(type) >= 4 && !is_signed(type))) return cast_to(unit, type, code);

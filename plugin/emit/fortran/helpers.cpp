@@ -68,7 +68,8 @@ std::string wider_kind(Scalar type) {
 }
 
 std::string widened(const std::string& name, Scalar type) {
-  const std::string kind = wider_kind(type), value = "int(" + name + ", " + kind + ")";
+  const std::string kind = wider_kind(type);
+  std::string value = "int(" + name + ", " + kind + ")";
   if (is_signed(type) || size_of(type) == 8) return value;
   return "iand(" + value + ", " + std::to_string((std::int64_t{1} << bits_of(type)) - 1) + "_" + kind + ")";
 }

@@ -82,8 +82,8 @@ Value Lowerer::atomic(const AtomicExpr& source) {
   if (name != "load" && name != "store" && name != "exchange") {
     return update_atomically(name, at, code_.share(ir::cast(*element, scalar(source.getVal1()))));
   }
-  const ir::Expr old =
-      name == "load" ? update_atomically(at, *element, {.kind = Kind::Read})
+  ir::Expr old = name == "load"
+                     ? update_atomically(at, *element, {.kind = Kind::Read})
                      : update_atomically(at, *element, {.kind = Kind::Exchange, .value = value(source.getVal1())});
   if (name == "store") return {};
   if (!by_address) return old;

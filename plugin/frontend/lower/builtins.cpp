@@ -37,7 +37,7 @@ std::optional<Value> Lowerer::builtin(const FunctionDecl& callee, const CallExpr
     return lvalue(source.getArg(0)).at;
   }
   if (callee.isInStdNamespace() && source.getNumArgs() == 1 && (name == "min" || name == "max")) {
-    if (const ir::Expr extreme = extreme_of_list(*source.getArg(0), name == "max")) return extreme;
+    if (ir::Expr extreme = extreme_of_list(*source.getArg(0), name == "max")) return extreme;
   }
   if (is_one_of(name, {"__builtin_is_constant_evaluated", "is_constant_evaluated", "__is_constant_evaluated",
                        "__builtin_constant_p"})) {
@@ -67,7 +67,7 @@ std::optional<Value> Lowerer::builtin(const FunctionDecl& callee, const CallExpr
   }
   if (is_one_of(name, {"memcpy", "memmove", "memset"})) return memory_function(name, source);
   if (Expr::EvalResult result; source.EvaluateAsRValue(result, context_.ast) && !result.HasSideEffects) {
-    if (const ir::Expr literal = literal_of(context_, result.Val, source.getType())) return literal;
+    if (ir::Expr literal = literal_of(context_, result.Val, source.getType())) return literal;
   }
   if (source.getNumArgs() == 0) return std::nullopt;
   if (std::optional<Value> value = maths_with_pointers(name, source)) return value;
@@ -135,7 +135,7 @@ std::optional<Value> Lowerer::maths_with_pointers(StringRef name, const CallExpr
   }
   // Only the quotient's sign and its last three bits are specified.
   const ir::Expr y = code_.share(scalar(source.getArg(1)));
-  const ir::Expr rest = apply("remainder", {x, y});
+  ir::Expr rest = apply("remainder", {x, y});
   put(2, ir::cast(Scalar::I32, apply("rint", {(apply("fmod", {x, y * 8}) - rest) / y})));
   return rest;
 }

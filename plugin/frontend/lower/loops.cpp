@@ -224,7 +224,8 @@ void Lowerer::unroll(const LoopParts& parts) {
       if (++unrolling_.back().second > most_unrolled_trips) give_up(parts.source);
       int copies = 1;
       for (const auto& [loop, trips] : llvm::reverse(unrolling_)) {
-        if ((copies *= trips) > most_unrolled_copies) give_up(loop);
+        copies *= trips;
+        if (copies > most_unrolled_copies) give_up(loop);
       }
       iteration(parts, end);
     }

@@ -98,7 +98,7 @@ Value Lowerer::other_rvalue(const Expr& source) {
   }
   // Literals, enumerators, sizeof, type traits and the like.
   if (Expr::EvalResult result; source.EvaluateAsRValue(result, context_.ast) && !result.HasSideEffects) {
-    if (const ir::Expr literal = literal_of(context_, result.Val, type)) return literal;
+    if (ir::Expr literal = literal_of(context_, result.Val, type)) return literal;
   }
   unsupported(source);
 }

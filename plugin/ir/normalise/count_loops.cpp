@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 
@@ -152,9 +153,9 @@ class Counter {
 
   /// The value of a variable on entering the loop.
   Expr first_value(const Var& var) {
-    for (auto stmt = before_.rbegin(); stmt != before_.rend(); ++stmt) {
-      const auto* declare = stmt->as<Declare>();
-      const auto* assign = stmt->as<Assign>();
+    for (const Stmt& stmt : std::views::reverse(before_)) {
+      const auto* declare = stmt.as<Declare>();
+      const auto* assign = stmt.as<Assign>();
       const Expr value = declare && declare->var == var ? declare->value
                          : assign && assign->var == var ? assign->value
                                                         : nullptr;
@@ -232,7 +233,7 @@ class Counter {
     if (!is_integer(induction.step, 1) || size_of(type) < 4 || (!rises && test->op != Op::Ne)) return nullptr;
     const bool starts_at_zero = is_integer(induction.first, 0);
     if (test->op == Op::Ne && !is_signed(type) && !starts_at_zero) return nullptr;
-    const Expr end = test->op == Op::Le ? bound + 1 : bound;
+    Expr end = test->op == Op::Le ? bound + 1 : bound;
     if (moving->var) return end;
     // `int i` against `v.size()`: the bound fits the counter, or the loop would never end.
     const bool is_widened = moving->op == Op::Cast && moving->operands[0]->var && as_integer(induction.first) >= 0;

@@ -1,6 +1,7 @@
 #include "schedule/cpu/product.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "schedule/cpu/draft.hpp"
@@ -139,10 +140,10 @@ class Builder {
   }
 
   void declare_batch(Block& block, Expr batch) const {
-    for (auto axis = domain_.axes.rbegin(); axis != domain_.axes.rend(); ++axis) {
-      if (&*axis == &row_ || &*axis == &column_) continue;
-      block.push_back(Declare{axis->counter, axis->counter_at(as_index(batch % axis->trips))});
-      batch = batch / axis->trips;
+    for (const Axis& axis : std::views::reverse(domain_.axes)) {
+      if (&axis == &row_ || &axis == &column_) continue;
+      block.push_back(Declare{axis.counter, axis.counter_at(as_index(batch % axis.trips))});
+      batch = batch / axis.trips;
     }
   }
 

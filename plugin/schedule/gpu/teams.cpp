@@ -21,8 +21,7 @@ constexpr int warp = 32;
 Expr typical_trips(const For& loop, const Domain& domain, const Survey& survey) {
   Substitution middle;
   for (const Axis& axis : domain.axes) middle[axis.counter] = axis.counter_at(as_index(axis.trips / 2));
-  const Expr span =
-      substitute(as_wide(survey.facts.expand(loop.end)) - as_wide(survey.facts.expand(loop.begin)), middle);
+  Expr span = substitute(as_wide(survey.facts.expand(loop.end)) - as_wide(survey.facts.expand(loop.begin)), middle);
   if (is_host(span)) return span;
   // Rows whose bounds come from memory usually share out an array between them.
   for (const analysis::Access& access : survey.accesses) {

@@ -90,8 +90,10 @@ void trim(const fs::path& kernels, std::size_t limit) {
   }
   std::ranges::sort(files, std::greater(), &File::used);
   std::uintmax_t total = 0;
-  for (const File& file : files)
-    if ((total += file.size) > limit) fs::remove(file.path, ignored);
+  for (const File& file : files) {
+    total += file.size;
+    if (total > limit) fs::remove(file.path, ignored);
+  }
 }
 
 void store(const fs::path& entry, const std::string& contents, std::size_t limit) {

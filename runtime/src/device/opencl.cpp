@@ -1,5 +1,6 @@
 // The OpenCL backend. Buffers are the device's own even where it shares the host's memory, so a missed copy shows.
 #include <algorithm>
+#include <climits>
 #include <map>
 #include <mutex>
 
@@ -43,7 +44,8 @@ class ClProgram final : public Program {
     std::size_t threads = 0;
     cl().GetKernelWorkGroupInfo(found.handle.get(), device_, CL_KERNEL_WORK_GROUP_SIZE, sizeof threads, &threads,
                                 nullptr);
-    found.max_threads = int(threads);
+    // NVIDIA's driver answers 256 for every kernel, yet fits its registers to the size that it requires.
+    found.max_threads = device_text(device_, CL_DEVICE_VENDOR).starts_with("NVIDIA") ? INT_MAX : int(threads);
     return found;
   }
 

@@ -23,7 +23,7 @@ namespace loft::device::opencl {
 // clang-format on
 
 struct Api {
-#define LOFT_DECLARE(name) decltype(&cl##name) name;
+#define LOFT_DECLARE(name) decltype(&cl##name) name;  // NOLINT(bugprone-macro-parentheses): a declarator
   LOFT_OPENCL_ENTRY_POINTS(LOFT_DECLARE)
 #undef LOFT_DECLARE
 };

@@ -1,6 +1,7 @@
 // The workspace behind workspace.hpp and residency.hpp: it decides what must cross the bus, and when.
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <unordered_map>
 #include <utility>
@@ -57,12 +58,19 @@ class DeviceWorkspace final : public Workspace {
   struct BindingHash {
     std::size_t operator()(const Binding& binding) const { return binding.footprint * 0x9e3779b9 + binding.address; }
   };
+  struct Settled {
+    Mirror* mirror;
+    std::uint64_t disturbances;  // how many there had been when it was last bound
+  };
   struct Table {
     Range bytes;
     Block block;
   };
 
-  bool bind_settled(std::span<Use> uses);
+  enum class Readiness : std::uint8_t { Settled, Disturbed, Unsettled };
+  Readiness bind_settled(std::span<Use> uses);
+  /// Sets `mended_`.
+  void mend(std::span<const Use> uses);
   void forget_strays(const Use& use);
   void make_room(std::span<const Use> uses, bool room_to_grow);
   void upload_missing(std::span<const Use> uses);
@@ -72,6 +80,7 @@ class DeviceWorkspace final : public Workspace {
   Block mark_changes(Part& part);
   void forget(const ByteSet& bytes);
   bool evict_oldest();
+  void disturb(const ByteSet& bytes);
   void unsettle();
 
   device::Device& device_;
@@ -84,9 +93,15 @@ class DeviceWorkspace final : public Workspace {
   std::optional<ChangeMarker> marker_;
   std::int64_t compared_bytes_ = 0;
 
-  /// Uses for which `bind` and `wrote` would change nothing. Only the host's accesses and moves make that untrue.
-  std::unordered_map<Binding, Mirror*, BindingHash> settled_;
-  bool last_was_settled_ = false;
+  /// Uses for which `bind` and `wrote` would change nothing outside `disturbed_`, the few bytes that the host has
+  /// fetched or changed since.
+  std::unordered_map<Binding, Settled, BindingHash> settled_;
+  ByteSet disturbed_;
+  std::uint64_t disturbances_ = 0;
+  Readiness last_readiness_ = Readiness::Unsettled;
+  /// The uses that were last bound, cut down to `disturbed_`.
+  std::vector<Use> mended_;
+  std::deque<Footprint> mended_footprints_;
   std::uint64_t clock_ = 0;  // counts binds
 
   /// Uploaded bytes that may lie beyond the object of the buffer whose address is the key. Host code builds new objects

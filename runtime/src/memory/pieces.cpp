@@ -93,6 +93,11 @@ void combine_patterns(List& result, Range stretch, const Piece& left, const Piec
 void combine_into(List& result, std::span<const Piece> left, std::span<const Piece> right, Operation operation);
 
 void combine_both(List& result, Range stretch, const Piece& left, const Piece& right, Operation operation) {
+  if (constexpr std::int64_t few_bytes = 64; stretch.size() <= few_bytes) {
+    return sweep<Range>(runs(left, stretch), runs(right, stretch), [&](Range run, const Range* a, const Range* b) {
+      if (keeps(operation, a != nullptr, b != nullptr)) append(result, {run});
+    });
+  }
   const bool left_is_coarser = run_count(left, stretch) < run_count(right, stretch);
   const Piece& coarse = left_is_coarser ? left : right;
   const Piece& fine = left_is_coarser ? right : left;

@@ -28,7 +28,8 @@ struct Pool::Shared {
   void keep_at_most(std::size_t bytes) {
     std::size_t kept = 0;
     std::erase_if(spare, [&](const auto& block) {
-      if ((kept += block.first) <= bytes) return false;
+      kept += block.first;
+      if (kept <= bytes) return false;
       device.release(block.second);
       allocated -= block.first;
       return true;

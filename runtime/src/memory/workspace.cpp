@@ -13,6 +13,9 @@ namespace {
 
 /// Bounds the memory of a time loop whose footprints never repeat.
 constexpr std::size_t max_settled = 1 << 18;
+/// Host accesses beyond these are no cheaper to follow than whole footprints.
+constexpr std::int64_t max_disturbance = 1 << 20;
+constexpr std::size_t max_disturbed_runs = 32;
 
 /// Large and negative as an integer, and a NaN as a float or double.
 constexpr std::array poison = {std::byte(0xa5), std::byte(0xa5), std::byte(0xfa), std::byte(0xff)};
@@ -71,8 +74,8 @@ void DeviceWorkspace::bind(std::span<Use> uses) {
   ++clock_;
   lent_.clear();
   misses_ = misses_in_sequence_ = 0;
-  last_was_settled_ = bind_settled(uses);
-  if (last_was_settled_) return;
+  last_readiness_ = bind_settled(uses);
+  if (last_readiness_ == Readiness::Settled) return;
 
   flush_deferred();
   for (const Use& use : uses) {
@@ -80,6 +83,7 @@ void DeviceWorkspace::bind(std::span<Use> uses) {
     const Range scalar = {use.address, use.address + 8};
     if (scalar.covers(hull_of(use)) || !use.footprint->stray().empty()) scalars_ |= scalar;
   }
+  if (last_readiness_ == Readiness::Disturbed) return mend(uses);
   try {
     make_room(uses, true);
   } catch (const device::OutOfMemory&) {
@@ -93,20 +97,42 @@ void DeviceWorkspace::bind(std::span<Use> uses) {
   for (Use& use : uses) use.device = hull_of(use).empty() ? device::Pointer() : mirrors_.of(use).origin() + use.address;
 }
 
-bool DeviceWorkspace::bind_settled(std::span<Use> uses) {
+DeviceWorkspace::Readiness DeviceWorkspace::bind_settled(std::span<Use> uses) {
+  Readiness readiness = Readiness::Settled;
   const void* shared_block = nullptr;
   for (Use& use : uses) {
     use.device = {};
     if (use.footprint->hull().empty()) continue;
     const auto found = settled_.find({use.footprint->id(), use.address});
-    if (found == settled_.end()) return false;
-    found->second->last_use = clock_;
-    use.device = found->second->origin() + use.address;
+    if (found == settled_.end()) return Readiness::Unsettled;
+    const auto [mirror, disturbances] = found->second;
+    if (disturbances != disturbances_) {
+      if (!strays_.empty() || !use.footprint->stray().empty() || use.footprint->may_fault())
+        return Readiness::Unsettled;
+      readiness = Readiness::Disturbed;
+    }
+    mirror->last_use = clock_;
+    use.device = mirror->origin() + use.address;
     if (!use.together) continue;
-    if (shared_block && shared_block != use.device.block) return false;
+    if (shared_block && shared_block != use.device.block) return Readiness::Unsettled;
     shared_block = use.device.block;
   }
-  return true;
+  return readiness;
+}
+
+void DeviceWorkspace::mend(std::span<const Use> uses) {
+  mended_.clear();
+  mended_footprints_.clear();
+  for (const Use& use : uses) {
+    if (!disturbed_.meets(hull_of(use))) continue;
+    const ByteSet bytes = (disturbed_ & hull_of(use)).shifted(-use.address);
+    const Footprint& whole = *use.footprint;
+    mended_footprints_.emplace_back(whole.needed() & bytes, whole.written() & bytes, whole.maybe_written() & bytes,
+                                    whole.may_fault());
+    mended_.push_back({use.address, &mended_footprints_.back()});
+  }
+  upload_missing(mended_);
+  take_snapshots(mended_);
 }
 
 void DeviceWorkspace::forget_strays(const Use& use) {
@@ -168,16 +194,19 @@ void DeviceWorkspace::upload(std::span<const Part> parts) {
 }
 
 void DeviceWorkspace::wrote(std::span<const Use> uses) {
-  if (in_place_ || last_was_settled_) return;
-  if (settled_.size() > max_settled) unsettle();
-  for (const Use& use : uses) {
+  if (in_place_ || last_readiness_ == Readiness::Settled) return;
+  for (const Use& use : last_readiness_ == Readiness::Disturbed ? std::span<const Use>(mended_) : uses) {
     if (use.footprint->hull().empty()) continue;
     Mirror& mirror = mirrors_.of(use);
     const ByteSet written = use.footprint->written().shifted(use.address);
     mirror.valid |= written;
     mirror.dirty |= written;
     mirror.doubtful -= written;
-    if (region_depth > 0) settled_[{use.footprint->id(), use.address}] = &mirror;
+  }
+  if (settled_.size() > max_settled) unsettle();
+  for (const Use& use : uses) {
+    if (region_depth <= 0 || use.footprint->hull().empty()) continue;
+    settled_[{use.footprint->id(), use.address}] = {&mirrors_.of(use), disturbances_};
   }
 }
 
@@ -185,7 +214,16 @@ void DeviceWorkspace::end_launch() {
   if (region_depth <= 0 && !in_place_) synchronise();
 }
 
+void DeviceWorkspace::disturb(const ByteSet& bytes) {
+  if (settled_.empty()) return;
+  if (bytes.hull().size() > max_disturbance) return unsettle();
+  ++disturbances_;
+  disturbed_ |= bytes;
+  if (disturbed_.rectangles().size() > max_disturbed_runs) unsettle();
+}
+
 void DeviceWorkspace::unsettle() {
+  disturbed_ = {};
   if (!settled_.empty()) decltype(settled_)().swap(settled_);
 }
 

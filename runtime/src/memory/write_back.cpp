@@ -53,9 +53,9 @@ void DeviceWorkspace::acquire_with_read_ahead(Range range, Intent intent) {
 }
 
 Block DeviceWorkspace::mark_changes(Part& part) {
-  if (part.bytes.size() < smallest_marked || (compared_bytes_ += part.bytes.size()) < marker_threshold ||
-      !device_.missing_compiler().empty())
-    return {};
+  if (part.bytes.size() < smallest_marked) return {};
+  compared_bytes_ += part.bytes.size();
+  if (compared_bytes_ < marker_threshold || !device_.missing_compiler().empty()) return {};
   const Range span = {pieces::round_down(part.bytes.hull().begin, 8), pieces::round_up(part.bytes.hull().end, 8)};
   Block marks = pool_.take(span.size() / 8);
   if (!marks) return marks;
@@ -78,7 +78,7 @@ void DeviceWorkspace::write_back(const ByteSet& bytes) {
   }
   if (parts.empty()) return;
   staging_.download(parts);
-  unsettle();
+  disturb(bytes);
   for (Mirror& mirror : mirrors_.meeting(bytes.hull())) {
     mirror.dirty -= bytes;
     mirror.doubtful -= bytes;
@@ -89,7 +89,7 @@ void DeviceWorkspace::write_back(const ByteSet& bytes) {
 }
 
 void DeviceWorkspace::forget(const ByteSet& bytes) {
-  unsettle();
+  disturb(bytes);
   lent_.clear();
   std::vector<const Mirror*> emptied;
   for (Mirror& mirror : mirrors_.meeting(bytes.hull())) {
@@ -97,7 +97,8 @@ void DeviceWorkspace::forget(const ByteSet& bytes) {
     if (mirror.valid.empty()) emptied.push_back(&mirror);
   }
   // Deferred launches still need the memory.
-  if (deferred_) return;
+  if (deferred_ || emptied.empty()) return;
+  unsettle();
   for (const Mirror* mirror : emptied) mirrors_.erase(*mirror);
 }
 

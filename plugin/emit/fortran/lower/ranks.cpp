@@ -65,7 +65,7 @@ std::vector<Polynomial> strides_in(const Polynomial& index) {
   for (Term term : index.terms()) {
     const auto varying = std::ranges::partition(term.atoms, is_host);
     if (varying.size() != 1 || (varying[0]->var && varying[0]->var->temporary)) continue;
-    const Expr atom = varying[0];
+    const Expr atom = std::move(varying[0]);
     term.atoms.pop_back();
     auto known = std::ranges::find_if(found, [&](const auto& entry) { return same(entry.first, atom); });
     if (known == found.end()) known = found.insert(known, {atom, 0});
