@@ -28,7 +28,7 @@ Facts::Facts(const For& loop) {
 void Facts::add_definitions(const For& loop) {
   const VarSet assigned = assigned_in(loop.body);
   const auto changes = [&](const Expr& node) {
-    return node->op == Op::Shuffle || (node->op == Op::Load ? is_written(node->array) : assigned.contains(node->var));
+    return node->op == Op::Load ? is_written(node->array) : assigned.contains(node->var);
   };
   for_each_stmt(loop.body, [&](const Stmt& stmt) {
     const auto* declare = stmt.as<Declare>();

@@ -31,7 +31,7 @@ std::string print(plan::Target target, const std::string& unit, std::span<const 
 
 // The kernels of a variant share one set of macros, and two of their parameters may have one name. So the macro
 // also carries a digest of what the parameter stands for.
-std::string fixing_macro(const ir::Signature&, const ir::Var& value) {
+std::string fixing_macro(const ir::Var& value) {
   if (!value->definition || ir::is_constant(value) || !is_integer(value->type.scalar)) return "";
   std::string meaning;
   describe(value->definition, meaning);

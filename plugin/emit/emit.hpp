@@ -30,6 +30,6 @@ void lower_for_fortran(ir::Variant& variant);
 std::string print(plan::Target target, const std::string& unit, std::span<const Piece> pieces, const Style& style);
 
 /// The macro that may fix an integer parameter at a value, or empty if the printers honour none for it.
-std::string fixing_macro(const ir::Signature& signature, const ir::Var& value);
+std::string fixing_macro(const ir::Var& value);
 
 }  // namespace loft::emit

@@ -54,9 +54,8 @@ Usage::Usage(const Block& body) : assigned(assigned_in(body)) {
     } else if (const auto* atomic = stmt.as<Atomic>()) {
       ArrayUse& use = arrays[atomic->array];
       use.read = use.written = use.atomic = true;
-    } else if (const auto* barrier = stmt.as<Barrier>()) {
+    } else if (stmt.as<Barrier>()) {
       barriers = true;
-      device_barriers |= barrier->reach == Barrier::Reach::Device;
     }
   });
   for (auto& [array, use] : arrays) {

@@ -27,7 +27,7 @@ struct Usage {
   std::unordered_map<ir::ArrayRef, ArrayUse> arrays;
   ir::VarSet assigned;
   std::unordered_set<std::string> users_names;
-  bool barriers = false, device_barriers = false;
+  bool barriers = false;
 };
 
 /// A variable that a loop only ever updates as `var = var op value`.

@@ -150,7 +150,7 @@ class Dumper {
   }
   void write(const While& s) { section("loop", s.body); }
   void write(const Break&) { line("break"); }
-  void write(const Barrier& s) { line(s.reach == Barrier::Reach::Group ? "barrier" : "fence"); }
+  void write(const Barrier&) { line("barrier"); }
   void write(const Fail& s) { line("fail " + std::to_string(s.failure)); }
   void write(const Scope& s) { section("scope " + std::to_string(s.label), s.body); }
   void write(const Leave& s) { line("leave " + std::to_string(s.label)); }

@@ -164,12 +164,8 @@ struct While {
 };
 /// Leaves the innermost `For` or `While`.
 struct Break {};
-/// GPU: `Group` waits for the group and orders its memory accesses. `Device` only makes this thread's earlier
-/// stores visible before its later ones.
-struct Barrier {
-  enum class Reach : std::uint8_t { Group, Device };
-  Reach reach = Reach::Group;
-};
+/// GPU: waits for the group, and orders its memory accesses.
+struct Barrier {};
 /// A failed assertion, as an index into `Nest::failures`. Execution goes on. Schedules turn it into a store.
 struct Fail {
   int failure;

@@ -42,7 +42,6 @@ struct Kernel {
   std::string name;
   Block body;
   std::vector<Expr> groups, threads;  // host expressions; `threads` are literals or constants
-  Expr when;                          // host; null for always
   std::vector<Shape> shapes;          // set by `emit::lower_for_fortran`
   /// CUDA: how many groups the registers of a multiprocessor must hold, as a literal or constant. Null for any.
   Expr resident;

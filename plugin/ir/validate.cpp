@@ -123,7 +123,6 @@ void validate(const Nest& nest) {
 void validate(const Variant& variant) {
   require_host(variant.condition);
   for (const Kernel& kernel : variant.kernels) {
-    require_host(kernel.when);
     for (const Expr& groups : kernel.groups) require_host(groups);
     Validator().check(kernel.body);
   }

@@ -36,9 +36,9 @@ auto fields(Record& r) {
   } else if constexpr (std::is_same_v<Kind, Scratch>) {
     return std::tie(r.bytes, r.fill);
   } else if constexpr (std::is_same_v<Kind, Parameter>) {
-    return std::tie(r.kind, r.index, r.fixed);
+    return std::tie(r.kind, r.index, r.fixed, r.bounds_loop);
   } else if constexpr (std::is_same_v<Kind, Step>) {
-    return std::tie(r.kernel, r.parameters, r.groups, r.threads, r.when);
+    return std::tie(r.kernel, r.parameters, r.groups, r.threads);
   } else if constexpr (std::is_same_v<Kind, Variant>) {
     return std::tie(r.name, r.targets, r.steps, r.constants, r.condition, r.scratch, r.uses_double, r.checking,
                     r.repeats, r.source, r.destination, r.sliced);

@@ -105,15 +105,15 @@ struct Scratch {
 struct Parameter {
   enum class Kind : std::uint8_t { Value, Buffer, RowOffsets, Scratch, Results, Status };
   Kind kind = Kind::Value;
-  int index = 0;      // of the value, buffer or scratch
-  std::string fixed;  // a macro that the runtime may define as this value when it proves stable
+  int index = 0;             // of the value, buffer or scratch
+  std::string fixed;         // a macro that the runtime may define as this value when it proves stable
+  bool bounds_loop = false;  // of an inner loop, which the compiler could then unroll
 };
 
 struct Step {
   std::string kernel;
   std::vector<Parameter> parameters;
   std::vector<Id> groups, threads;  // one to three axes, the fastest first; empty on a CPU
-  Id when = none;
 };
 
 /// One way to run the loop. The runtime takes the first for its target whose condition holds.

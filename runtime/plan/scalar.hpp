@@ -48,12 +48,11 @@ enum class Op : std::uint8_t {
   Load,  // operand: the index of the first element
   Math,
   Call,
-  Lane,     // lane `bits` of a vector
-  Pack,     // a vector of the operands
-  Thread,   // GPU: index in the group along axis `bits`
-  Group,    // GPU: index of the group along axis `bits`
-  Groups,   // GPU: number of groups along axis `bits`
-  Shuffle,  // CUDA only: the first operand as the warp's lane named by the second has it; all lanes take part
+  Lane,    // lane `bits` of a vector
+  Pack,    // a vector of the operands
+  Thread,  // GPU: index in the group along axis `bits`
+  Group,   // GPU: index of the group along axis `bits`
+  Groups,  // GPU: number of groups along axis `bits`
 
   // Only on the host.
   Root,          // address number `bits` of those that the glue passes

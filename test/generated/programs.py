@@ -73,6 +73,7 @@ class Builder:
         self.results: list[str] = []
         self.names = 0
         self.e = Expressions(self.rng, [Value("p", INT, 17)])
+        self.last_axis = ("i", "cells")  # a counter, and the extent of its rows
         self.written: list[tuple[str, Type]] = []
 
     def build(self) -> Program:
@@ -133,6 +134,7 @@ class Builder:
         self.body()
 
     def nest(self) -> None:
+        self.last_axis = ("j", "columns")
         self.sizes(
             rows=self.rng.choice(SIZES),
             columns=self.rng.choice(SIZES),
@@ -199,7 +201,15 @@ class Builder:
                 f"{name}[std::min(p + {distance}, cells - 1)]",
                 f"{name}[cells - 1 - p]",
             ]
-            text = self.rng.choice(neighbours + [f"{name}[p]"] * 4)
+            i, n = self.last_axis
+            neighbours += [
+                f"{name}[({i} + {n} - 1) % {n}]",
+                f"{name}[({i} + {distance}) % {n}]",
+                f"{name}[std::clamp<long>(long({i}) - {distance}, 0, {n} - 1)]",
+                f"({i} == 0 || {i} + 1 >= {n} ? {zero} : {name}[p + 1])",
+                f"({i} - {distance} < {n} - 5 ? {name}[p] : {zero})",
+            ]
+            text = self.rng.choice(neighbours + [f"{name}[p]"] * 6)
         self.e.leaves.append(stored(text, type_))
 
     def store(self) -> str:
@@ -319,11 +329,13 @@ class Builder:
 
     def product(self) -> None:
         type_ = self.rng.choice(["float", "double", "unsigned", "unsigned char"])
+        is_deep = self.rng.random() < 0.2
+        sides, depths = (SIZES[:7], [1024, 1499]) if is_deep else (SIZES, [0, *SIZES[:-1]])
         self.sizes(
-            rows=self.rng.choice(SIZES),
-            columns=self.rng.choice(SIZES),
-            depth=self.rng.choice([0, *SIZES[:-1]]),
-            cells="260 * 260",
+            rows=self.rng.choice(sides),
+            columns=self.rng.choice(sides),
+            depth=self.rng.choice(depths),
+            cells="260 * 1500" if is_deep else "260 * 260",
         )
         a, b, c = (self.array(type_) for _ in range(3))
         self.program.setup.append(

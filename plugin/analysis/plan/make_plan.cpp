@@ -33,6 +33,16 @@ bool is_inexact_call(const Expr& node) {
   return node->op == Op::Math && plan::is_float(node->type.scalar) && !exact.contains(node->name);
 }
 
+bool bounds_inner_loop(const Block& body, const Var& value) {
+  bool found = false;
+  for_each_stmt(body, [&](const Stmt& stmt) {
+    const auto* loop = stmt.as<For>();
+    found |= loop && is_host(loop->begin) && is_host(loop->end) && loop->at.line > 0 && !loop->hints.parallel &&
+             (uses(loop->begin, value) || uses(loop->end, value));
+  });
+  return found;
+}
+
 class PlanBuilder {
  public:
   explicit PlanBuilder(const Nest& nest)
@@ -99,12 +109,11 @@ class PlanBuilder {
 
   void add_step(const Kernel& kernel, plan::Variant& variant) {
     const Signature signature = signature_of(kernel);
-    plan::Step step{
-        kernel.name, {}, tables_.values(kernel.groups), tables_.values(kernel.threads), tables_.value(kernel.when)};
+    plan::Step step{kernel.name, {}, tables_.values(kernel.groups), tables_.values(kernel.threads)};
     for (const ArrayRef& array : signature.arrays) step.parameters.push_back(parameter_for(array));
     for (const Var& value : signature.values) {
-      step.parameters.push_back(
-          {plan::Parameter::Kind::Value, tables_.value(ref(value)), emit::fixing_macro(signature, value)});
+      step.parameters.push_back({plan::Parameter::Kind::Value, tables_.value(ref(value)), emit::fixing_macro(value),
+                                 bounds_inner_loop(kernel.body, value)});
     }
     for (const Var& constant : signature.constants) add_constant(constant, variant);
     variant.uses_double |= any_node_in(kernel.body, [](const Expr& node) { return node->type.scalar == Scalar::F64; });

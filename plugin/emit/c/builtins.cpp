@@ -138,13 +138,8 @@ Code half_cast_code(Unit& unit, const Node& node) {
 Code thread_code(Unit& unit, const Node& node) {
   const Dialect& dialect = unit.dialect;
   const Scalar type = node.type.scalar;
-  if (unit.is(Target::C) || (node.op == Op::Shuffle && !unit.is(Target::Cuda))) {
+  if (unit.is(Target::C)) {
     throw std::logic_error("emit: this target has no '" + std::string(name_of(node.op)) + "'");
-  }
-  if (node.op == Op::Shuffle) {
-    const std::string value = exact_code_of(unit, node.operands[0]).text;
-    return {"__shfl_sync(~0u, " + value + ", " + text_of(unit, node.operands[1]) + ")", Precedence::Primary,
-            size_of(type) < 4 ? Scalar::I32 : type};
   }
   const std::string_view pattern = node.op == Op::Thread  ? dialect.thread
                                    : node.op == Op::Group ? dialect.group

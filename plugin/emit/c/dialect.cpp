@@ -27,7 +27,6 @@ constexpr Dialect cuda{
     .group = "blockIdx.$x",
     .groups = "gridDim.$x",
     .group_barrier = "__syncthreads();",
-    .device_barrier = "  __threadfence();",
     .unroll = "#pragma unroll",
 };
 
@@ -58,11 +57,6 @@ constexpr Dialect opencl{
 #define loft_barrier() do { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); __asm__ volatile(""); } while (0)
 #else
 #define loft_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
-#endif)",
-    .device_barrier = R"(#ifdef cl_nv_pragma_unroll  // NVIDIA's mem_fence reaches only the group
-  asm volatile("membar.gl;" ::: "memory");
-#else
-  mem_fence(CLK_GLOBAL_MEM_FENCE);
 #endif)",
     .unroll = "#pragma unroll",
 };

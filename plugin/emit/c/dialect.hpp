@@ -25,8 +25,7 @@ struct Dialect {
 
   // Threads.
   std::string_view thread, group, groups, group_barrier;
-  std::string_view barrier_macro;   // the definition that `group_barrier` needs, if any
-  std::string_view device_barrier;  // the body of a helper
+  std::string_view barrier_macro;  // the definition that `group_barrier` needs, if any
   std::string_view unroll;
 };
 

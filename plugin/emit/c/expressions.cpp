@@ -220,8 +220,7 @@ Code code_of(Unit& unit, const Expr& expr) {
     case Op::Pack: return pack_code(unit, node);
     case Op::Thread:
     case Op::Group:
-    case Op::Groups:
-    case Op::Shuffle: return thread_code(unit, node);
+    case Op::Groups: return thread_code(unit, node);
     default: break;
   }
   const bool test = infix_of(node.op).precedence <= Precedence::And || is_comparison(node.op);

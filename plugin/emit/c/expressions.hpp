@@ -54,7 +54,7 @@ Code maths_code(Unit& unit, const ir::Expr& call);
 Code extreme_code(Unit& unit, const ir::Node& min_or_max);
 Code bitcast_code(Unit& unit, const ir::Node& bitcast);
 Code half_cast_code(Unit& unit, const ir::Node& cast);
-/// `Op::Thread` to `Op::Shuffle`.
+/// `Op::Thread` to `Op::Groups`.
 Code thread_code(Unit& unit, const ir::Node& node);
 
 // vectors.cpp

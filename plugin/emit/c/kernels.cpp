@@ -32,19 +32,10 @@ std::string element_type(Unit& unit, const Array& array, const ArrayUse& use) {
   return name;
 }
 
-std::string access_qualifier(const Array& array, const Usage& usage, const ArrayUse& use) {
-  // Other groups write scratch while this one runs, so a load must not come from a cache.
-  if (array.space == Space::Scratch && usage.device_barriers && use.read && (use.written || use.aliased)) {
-    return "volatile ";
-  }
-  return use.written ? "" : "const ";
-}
-
 std::string restriction(Unit& unit, const Array& array, const Usage& usage, const ArrayUse& use,
                         const std::string& restricted) {
   // A compiler may move a restricted access across a barrier.
-  const bool shared_between_threads =
-      use.atomic || (use.written && (usage.device_barriers || (usage.barriers && use.read)));
+  const bool shared_between_threads = use.atomic || (use.written && usage.barriers && use.read);
   if (use.aliased || shared_between_threads) return "";
   const std::string word = array.space == Space::Global ? restricted : std::string(unit.dialect.restricted);
   return word.empty() ? word : word + " ";
@@ -88,7 +79,7 @@ void print_kernel(Unit& unit, Writer& out, const Kernel& kernel, const Signature
   for (const ArrayRef& array : signature.arrays) {
     const ArrayUse use = usage.of(array);
     const std::string name = unit.names.of(array.get(), array->name);
-    const std::string qualifiers = unit.space_of(*array) + access_qualifier(*array, usage, use);
+    const std::string qualifiers = unit.space_of(*array) + (use.written ? "" : "const ");
     const std::string pointer = qualifiers + element_type(unit, *array, use) + "*";
     const std::string restrict_word = restriction(unit, *array, usage, use, restricted);
     if (!unit.is(Target::OpenCl)) {
@@ -102,7 +93,7 @@ void print_kernel(Unit& unit, Writer& out, const Kernel& kernel, const Signature
   std::vector<Fixable> fixable;
   for (const Var& value : signature.values) {
     parameters.push_back(unit.type(storage_of(value->type.scalar)) + " " + unit.names.of(value.get(), value->name));
-    if (std::string macro = fixing_macro(signature, value); unit.style.embedded && !macro.empty())
+    if (std::string macro = fixing_macro(value); unit.style.embedded && !macro.empty())
       fixable.push_back({value, std::move(macro)});
   }
   if (parameters.empty() && !unit.is(Target::Cuda)) parameters.emplace_back("void");

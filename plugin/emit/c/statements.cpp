@@ -72,10 +72,6 @@ class Printer {
   void print(const Store& store) {
     if (store.value->type.lanes > 1) return out_.code(vector_store(unit_, store) + ";");
     const std::string target = element_of(unit_, store.array, store.index);
-    // C++20 deprecates compound assignment to what is volatile, as scratch may be.
-    if (store.array->space == Space::Scratch && usage_.device_barriers) {
-      return out_.code(target + " = " + text(store.value) + ";");
-    }
     out_.code(assignment(unit_, target, load(store.array, store.index), store.value) + ";");
   }
 
@@ -167,14 +163,10 @@ class Printer {
 
   void print(const Break&) { out_.line("break;"); }
 
-  void print(const Barrier& barrier) {
+  void print(const Barrier&) {
     if (unit_.is(Target::C)) throw std::logic_error("emit: a CPU kernel has a barrier");
-    if (barrier.reach == Barrier::Reach::Group) {
-      if (!unit_.dialect.barrier_macro.empty()) unit_.define("loft_barrier", std::string(unit_.dialect.barrier_macro));
-      return out_.line(unit_.dialect.group_barrier);
-    }
-    if (unit_.is(Target::Cuda)) return out_.lines(unit_.dialect.device_barrier.substr(2));
-    out_.line(unit_.helper("void", "loft_device_fence", "void", unit_.dialect.device_barrier) + "();");
+    if (!unit_.dialect.barrier_macro.empty()) unit_.define("loft_barrier", std::string(unit_.dialect.barrier_macro));
+    out_.line(unit_.dialect.group_barrier);
   }
 
   template <class Unlowered>

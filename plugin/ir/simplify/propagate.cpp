@@ -126,7 +126,6 @@ class Propagator {
 
   bool still_holds(const Fact& fact) const {
     return !written_since(fact.var.get(), fact.time) && !any_node(fact.value, [&](const Expr& node) {
-      if (node->op == Op::Shuffle) return true;  // all lanes must reach it, so it stays where it is
       if (node->op == Op::Load) return written_since(region_of(node->array), fact.time);
       return node->op == Op::Variable && written_since(node->var.get(), fact.time);
     });

@@ -5,7 +5,9 @@
 
 #include "analysis/independence.hpp"
 #include "emit/usage.hpp"
+#include "ir/simplify.hpp"
 #include "schedule/cpu/lanes.hpp"
+#include "schedule/interior.hpp"
 #include "schedule/state.hpp"
 #include "schedule/support.hpp"
 
@@ -77,7 +79,11 @@ class Vectoriser {
   Vectoriser(Draft& draft, const Domain& domain) : draft_(draft), domain_(domain) {}
 
   Block run(For loop) {
-    if (!keeps_a_loop(loop.body)) return innermost(std::move(loop));
+    if (!keeps_a_loop(loop.body)) {
+      const std::optional<Interior> interior =
+          breaks(loop.body) ? std::nullopt : find_interior(loop.body, loop.counter);
+      return interior ? with_edges_apart(loop, *interior) : innermost(std::move(loop));
+    }
     if (std::optional<Block> strips = in_strips(loop)) return std::move(*strips);
     run(loop.body);
     return {std::move(loop)};
@@ -148,6 +154,31 @@ class Vectoriser {
     if (!plain) return with_partial_results(std::move(loop), patterns.list);
     loop.run = For::Run::Simd;
     return {std::move(loop)};
+  }
+
+  /// Three loops, in the order of the one.
+  Block with_edges_apart(const For& loop, const Interior& interior) {
+    const std::string& name = loop.counter->name;
+    draft_.describe("the edges of '" + name + "' apart");
+    Block block;
+    const Expr end = let(block, name + "_end", maximum(loop.begin, loop.end));
+    const auto nearest = [&](const Expr& edge, const Expr& least) {
+      const Expr within = select(less(edge, bounded(end)), cast(end->type.scalar, edge), end);
+      return select(less(bounded(least), edge), within, least);
+    };
+    const Expr first = let(block, name + "_inner", nearest(interior.first, loop.begin));
+    const Expr last = let(block, name + "_inner_end", nearest(interior.end, first));
+    const auto part = [&](const Expr& from, const Expr& to, const Block& body) {
+      For own = loop;
+      own.begin = from, own.end = to, own.body = body;
+      return own;
+    };
+    For inner = part(first, last, interior.body);
+    simplify(inner.body);
+    append(block, clone({part(loop.begin, first, loop.body)}));
+    append(block, innermost(std::move(inner)));
+    append(block, clone({part(last, end, loop.body)}));
+    return block;
   }
 
   /// For the reductions that OpenMP has no clause for. What is left after the last whole block runs as it was.

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/simplify.hpp"
 #include "schedule/gpu/draft.hpp"
+#include "schedule/interior.hpp"
 #include "schedule/support.hpp"
 #include "schedule/unroll.hpp"
 
@@ -33,6 +35,19 @@ bool has_even_loops(const Block& body) {
   return even;
 }
 
+/// Takes out what only the points at the edges need, and gives the condition that the point is none of them.
+Expr assume_interior(const Domain& domain, Block& body) {
+  Expr inside = boolean(true);
+  for (const Axis& axis : domain.axes) {
+    std::optional<Interior> interior = find_interior(body, axis.counter);
+    if (!interior) continue;
+    inside = both(inside, interior->holds(axis.counter));
+    body = std::move(interior->body);
+    simplify(body);
+  }
+  return inside;
+}
+
 /// Replaces a branch on the counters by its heavier arm, and gives the condition for that arm.
 Expr assume_usual_arm(const Domain& domain, Block& body) {
   const analysis::Facts facts(once(body));
@@ -59,13 +74,19 @@ int batch_size(const Domain& domain, const Block& body, int wanted) {
   if (contains<DeclareArray>(body)) return 1;
   if (is_batch_asked_for(domain)) return int(asked_for(domain));
   if (!has_even_loops(body)) return 1;
-  const std::int64_t weight = weight_of(body);
+  Block inner = body;
+  assume_interior(domain, inner);
+  const std::int64_t weight = weight_of(inner);
   while (wanted > 1 && wanted * weight > most_weight) wanted /= 2;
   return wanted;
 }
 
 Batch make_batch(const Domain& domain, Block body, const Axis& axis, int count, const Expr& step) {
-  const Expr guard = count > 1 ? assume_usual_arm(domain, body) : boolean(true);
+  Expr guard = boolean(true);
+  if (count > 1) {
+    guard = assume_interior(domain, body);
+    guard = both(guard, assume_usual_arm(domain, body));
+  }
   const std::vector<Substitution> copies = successive(axis.counter, ref(axis.counter), count, step);
   Expr usual = boolean(true);
   for (const Substitution& copy : copies) usual = both(usual, substitute(guard, copy));

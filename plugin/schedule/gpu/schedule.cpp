@@ -18,8 +18,11 @@ namespace loft::schedule::gpu {
 using namespace ir;
 namespace {
 
+std::optional<Variant> split_product(const Domain& domain) { return split(domain, product, 1 << 14); }
+std::optional<Variant> split_teams(const Domain& domain) { return split(domain, teams, 64); }
+
 /// The schedules that suit only some domains, best first. `grid` follows them.
-constexpr std::array special_schedules{matrix_product, product, transpose, teams};
+constexpr std::array special_schedules{split_product, matrix_product, product, transpose, split_teams, teams};
 
 /// Collects variants until one has no condition.
 class Offers {

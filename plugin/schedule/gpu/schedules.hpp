@@ -26,6 +26,11 @@ std::optional<ir::Variant> teams(const Domain& domain);
 /// Tiles through shared memory, where loads and stores run along different axes.
 std::optional<ir::Variant> transpose(const Domain& domain);
 
+using Schedule = std::optional<ir::Variant> (*)(const Domain&);
+/// For few points with a long reduction each: `schedule` runs parts of those, as many as give each multiprocessor
+/// this many points.
+std::optional<ir::Variant> split(const Domain& domain, Schedule schedule, std::int64_t points_for_each_unit);
+
 /// For a stencil, variants that stand for several launches each: see `plan::Variant::repeats`.
 std::vector<ir::Variant> time_tiles(const Domain& domain);
 

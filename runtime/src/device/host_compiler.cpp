@@ -35,7 +35,7 @@ const char* const processor_flag = "-mcpu=";
 #endif
 
 // Nothing here may change a result: no contraction, no reassociation, no flushing of denormals.
-const char* const common_flags = "-O3 -fopenmp -ffp-contract=off -fPIC -shared -w" LOFT_VECTOR_FLAGS;
+const char* const common_flags = "-O3 -funroll-loops -fopenmp -ffp-contract=off -fPIC -shared -w" LOFT_VECTOR_FLAGS;
 // glibc declares its vector maths only where it sees __FAST_MATH__; the macro alone relaxes no arithmetic. GCC would
 // join a sine and a built-in cosine into one call, which it cannot vectorise.
 const char* const gcc_flags =

@@ -147,7 +147,6 @@ class Chooser final : Oracle {
     }
     for (std::size_t number = 0; number < variant.steps.size(); ++number) {
       const plan::Step& step = variant.steps[number];
-      if (!values_.holds(step.when)) continue;
       Call call{.step = number};
       if (!evaluate(step.groups, call.grid.groups) || !evaluate(step.threads, call.grid.threads)) return std::nullopt;
       call.arguments.reserve(step.parameters.size());
@@ -172,7 +171,7 @@ class Chooser final : Oracle {
     call.arguments.push_back(parameter.kind == Kind::Value ? argument_for(values_, id) : device::Argument{});
     dispatch.reports |= parameter.kind == Kind::Results || parameter.kind == Kind::Status;
     if (parameter.fixed.empty() || generic_ || request_.slice != Interval{}) return;
-    const double due = stability_.observe(id, values_.bits(id), launch_.work, device_);
+    const double due = stability_.observe(parameter, values_.bits(id), launch_.work, device_);
     if (due <= stability_.total_work) {
       dispatch.specialisation.fixed.emplace_back(id, values_.bits(id));
     } else {

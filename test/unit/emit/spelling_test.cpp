@@ -97,12 +97,12 @@ Variant staged_copy(const std::string& name, int tile) {
       std::make_shared<Array>(Array{.name = "stage", .element = U8, .space = Space::Shared, .size = size * 16});
   const auto partial = std::make_shared<Array>(Array{.name = "partial", .element = F32, .space = Space::Scratch});
   const ArrayRef weights = table("weights", F32, {real(F32, INFINITY)->bits, real(F32, NAN)->bits});
-  Variant variant = variant_of(
-      {DeclareArray{stage}, Store{stage, thread * 16, load(in, thread * 16, 16)}, Barrier{},
-       Atomic{Atomic::Kind::Add, stage, thread, integer(U8, 1)}, Store{out, thread, load(stage, thread)},
-       Store{words, parameter("n"), integer(U32, 1)}, Store{partial, thread, load(weights, thread)},
-       Barrier{Barrier::Reach::Device}, Atomic{Atomic::Kind::Add, partial, number(0), load(partial, number(1))}},
-      name);
+  Variant variant =
+      variant_of({DeclareArray{stage}, Store{stage, thread * 16, load(in, thread * 16, 16)}, Barrier{},
+                  Atomic{Atomic::Kind::Add, stage, thread, integer(U8, 1)}, Store{out, thread, load(stage, thread)},
+                  Store{words, parameter("n"), integer(U32, 1)}, Store{partial, thread, load(weights, thread)},
+                  Barrier{}, Atomic{Atomic::Kind::Add, partial, number(0), load(partial, number(1))}},
+                 name);
   variant.kernels[0].threads = {size, number(2)};
   variant.disjoint = ref(constant("LOFT_DISJOINT", operation(Op::Disjoint, Bool), 0));
   variant.constants = {constant("LOFT_NARROW", operation(Op::Narrow, Bool), 0)};
@@ -112,10 +112,9 @@ Variant staged_copy(const std::string& name, int tile) {
 TEST(Spelling, GpuKernelsStateOnlyWhatIsTrueOfTheirArrays) {
   const std::vector<Variant> variants = {staged_copy("small", 32), staged_copy("large", 64)};
   const std::string cuda = source(Target::Cuda, variants), opencl = source(Target::OpenCl, variants);
-  for (const char* part :
-       {"__launch_bounds__(LOFT_TILE * 2)", "__launch_bounds__(LOFT_TILE_OR_64 * 2)",
-        "const unsigned char* LOFT_RESTRICT in,", "unsigned char* out,", "loft_aliased_uint* words,",
-        "volatile float* partial,", "*(const uint4*)&in[", "static __device__ const", "n = LOFT_FIX_n_"}) {
+  for (const char* part : {"__launch_bounds__(LOFT_TILE * 2)", "__launch_bounds__(LOFT_TILE_OR_64 * 2)",
+                           "const unsigned char* LOFT_RESTRICT in,", "unsigned char* out,", "loft_aliased_uint* words,",
+                           "float* partial,", "*(const uint4*)&in[", "static __device__ const", "n = LOFT_FIX_n_"}) {
     EXPECT_THAT(cuda, HasSubstr(part));
   }
   EXPECT_THAT(opencl, HasSubstr("__global const char* LOFT_RESTRICT in_base, long in_offset"));
@@ -125,9 +124,9 @@ TEST(Spelling, GpuKernelsStateOnlyWhatIsTrueOfTheirArrays) {
 
 TEST(Spelling, ParametersOfOneNameHaveTheirOwnFixingMacros) {
   const Var first = parameter("n")->var;
-  EXPECT_NE(emit::fixing_macro({}, first), emit::fixing_macro({}, parameter("n")->var));
-  EXPECT_EQ(emit::fixing_macro({}, first), emit::fixing_macro({}, host_variable("n", first->definition)));
-  EXPECT_EQ(emit::fixing_macro({}, parameter("x", F32)->var), "");
+  EXPECT_NE(emit::fixing_macro(first), emit::fixing_macro(parameter("n")->var));
+  EXPECT_EQ(emit::fixing_macro(first), emit::fixing_macro(host_variable("n", first->definition)));
+  EXPECT_EQ(emit::fixing_macro(parameter("x", F32)->var), "");
 }
 
 /// `a[index(i, j)] = 0` for `i` in [0, m) and `j` in [low, high).

@@ -39,7 +39,6 @@ void settle_constants(Variant& variant) {
   settler.settle(variant.disjoint);
   for (Scratch& scratch : variant.scratch) settler.settle(scratch.bytes);
   for (Kernel& kernel : variant.kernels) {
-    settler.settle(kernel.when);
     edit_each_stmt(kernel.body, [&](Stmt& stmt) {
       if (auto* declare = stmt.as<DeclareArray>()) settler.settle(declare->array->size);
       for (Expr* expr : expressions_of(stmt)) settler.settle(*expr);

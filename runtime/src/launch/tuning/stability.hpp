@@ -1,7 +1,7 @@
 // Decides which integer parameters are worth compiling into a kernel.
 //
 // A compilation takes a tenth of a second and gains a fraction of the kernel's time, so a value must have stayed the
-// same through much work, or be part of one very large launch.
+// same through much work, be part of one very large launch, or make an inner loop short.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ class Stability {
 
   /// Notes the value that a parameter has in a launch of this much work. Gives the total of work from which on it
   /// should be fixed, if it stays.
-  double observe(plan::Id parameter, std::uint64_t bits, double work, const device::Properties& device);
+  double observe(const plan::Parameter& parameter, std::uint64_t bits, double work, const device::Properties& device);
 
   double total_work = 0;  // of the loop's launches so far
 

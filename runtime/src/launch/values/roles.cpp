@@ -45,7 +45,6 @@ std::vector<Id> deciding_values(const plan::Variant& variant) {
   ids.push_back(variant.condition);
   for (const plan::Scratch& scratch : variant.scratch) ids.push_back(scratch.bytes);
   for (const plan::Step& step : variant.steps) {
-    ids.push_back(step.when);
     ids.insert(ids.end(), step.groups.begin(), step.groups.end());
     ids.insert(ids.end(), step.threads.begin(), step.threads.end());
     for (const plan::Parameter& parameter : step.parameters) {
