@@ -18,6 +18,10 @@ bool is_wide(const Type& type) {
   return type.lanes == 1 && plan::is_integer(type.scalar) && plan::size_of(type.scalar) >= 4;
 }
 
+bool are_alike(const Polynomial::Term& a, const Polynomial::Term& b) {
+  return std::ranges::is_permutation(a.atoms, b.atoms, same);
+}
+
 class Expander {
  public:
   explicit Expander(const std::function<Expr(const Var&)>& definition) : definition_(definition) {}
@@ -70,8 +74,7 @@ Polynomial::Polynomial(Term term) {
 }
 
 void Polynomial::add(const Term& term) {
-  const auto like = std::ranges::find_if(
-      terms_, [&](const Term& other) { return std::ranges::is_permutation(other.atoms, term.atoms, same); });
+  const auto like = std::ranges::find_if(terms_, [&](const Term& other) { return are_alike(other, term); });
   if (like == terms_.end()) {
     if (term.coefficient != 0) terms_.push_back(term);
     return;
@@ -131,7 +134,14 @@ Polynomial operator*(const Polynomial& left, const Polynomial& right) {
   return product;
 }
 
-bool operator==(const Polynomial& left, const Polynomial& right) { return (left - right).is_zero(); }
+bool operator==(const Polynomial& left, const Polynomial& right) {
+  const auto is_in_right = [&](const Polynomial::Term& term) {
+    return std::ranges::any_of(right.terms_, [&](const Polynomial::Term& other) {
+      return other.coefficient == term.coefficient && are_alike(other, term);
+    });
+  };
+  return left.terms_.size() == right.terms_.size() && std::ranges::all_of(left.terms_, is_in_right);
+}
 
 Polynomial polynomial_of(const Expr& expr, const std::function<Expr(const Var&)>& definition) {
   return Expander(definition).expand(expr);

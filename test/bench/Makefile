@@ -22,7 +22,8 @@ beside := -Wl,-rpath,'$$ORIGIN/../lib' -Wl,--disable-new-dtags
 compile.serial := $(CLANG) $(host) -O2 -Wno-unknown-attributes
 compile.loft := $(CLANG) $(host) -O2 -fplugin=$(PREFIX)/lib/libloft-plugin.so $(LOFT_FLAGS)
 compile.openmp := $(GCC) $(host) -O3 -march=$(CPU) -fopenmp -foffload=disable -Wno-attributes -DBENCH_OPENMP
-compile.openacc := $(GCC) $(host) -Wno-unused-variable -O3 -fopenacc -no-pie -foffload=nvptx-none -foffload-options=-lm \
+# Without the early inlining, GCC 12 crashes on helpers that are not marked as routines.
+compile.openacc := $(GCC) $(host) -Wno-unused-variable -O3 --param early-inlining-insns=1000 -fopenacc -no-pie -foffload=nvptx-none -foffload-options=-lm \
   -foffload-options=nvptx-none="-misa=sm_80 -Wa,--no-verify" -fcf-protection=none -Wno-attributes -DBENCH_OPENACC
 compile.cuda := $(NVCC) $(common) -O3 -arch=$(GPU) -ccbin $(GCC) -DBENCH_CUDA
 

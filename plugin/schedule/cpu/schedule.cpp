@@ -95,14 +95,23 @@ Variant spread(const Domain& domain) {
   return tiled(std::move(draft), domain, sizes);
 }
 
+/// Scattered stores cost more than scattered loads. Tiles that were asked for keep their order.
+Domain with_fastest_last(Domain domain) {
+  if (std::ranges::any_of(domain.axes, [](const Axis& axis) { return !axis.hints.tile.empty(); })) return domain;
+  const auto fastest = domain.axes.begin() + Survey(domain).fastest_first().front();
+  std::rotate(fastest, fastest + 1, domain.axes.end());
+  return domain;
+}
+
 std::optional<Variant> for_whole_nest(const Domain& outer) {
   const std::optional<Collapsed> collapsed = collapse(outer);
   if (!collapsed) return std::nullopt;
   const Domain domain = tidied(collapsed->domain, true);
-  if (const auto sizes = tile_sizes(domain)) {
-    Draft draft(domain, "tiles");
+  const Domain turned = with_fastest_last(domain);
+  if (const auto sizes = tile_sizes(turned)) {
+    Draft draft(turned, "tiles");
     draft.describe("cache tiles");
-    return tiled(std::move(draft), domain, *sizes);
+    return tiled(std::move(draft), turned, *sizes);
   }
   if (std::optional<Variant> variant = product(domain)) return variant;
   return spread(domain);

@@ -37,14 +37,17 @@ const char* const processor_flag = "-mcpu=";
 // Nothing here may change a result: no contraction, no reassociation, no flushing of denormals.
 const char* const common_flags = "-O3 -funroll-loops -fopenmp -ffp-contract=off -fPIC -shared -w" LOFT_VECTOR_FLAGS;
 // glibc declares its vector maths only where it sees __FAST_MATH__; the macro alone relaxes no arithmetic. GCC would
-// join a sine and a built-in cosine into one call, which it cannot vectorise.
+// join a sine and a built-in cosine into one call, which it cannot vectorise. Nor can it vectorise a reduction
+// inside a loop that it has split.
 const char* const gcc_flags =
-    "-std=gnu11 -fno-strict-aliasing -fno-math-errno -fno-trapping-math -D__FAST_MATH__ -fno-builtin-cos "
+    "-std=gnu11 -fno-split-loops -fno-strict-aliasing -fno-math-errno -fno-trapping-math -D__FAST_MATH__ "
+    "-fno-builtin-cos "
     "-fno-builtin-cosf";
 const char* const clang_flags = "-std=gnu11 -fno-strict-aliasing -fno-math-errno" LOFT_LLVM_MATHS_FLAGS;
 // gfortran's optimisers mistake punned pointers and reorder expressions.
 const char* const gfortran_flags =
-    "-ffree-line-length-none -frecursive -fno-strict-aliasing -fno-frontend-optimize -fno-trapping-math";
+    "-ffree-line-length-none -fno-split-loops -frecursive -fno-strict-aliasing -fno-frontend-optimize "
+    "-fno-trapping-math";
 const char* const flang_flags = "-fstack-arrays" LOFT_LLVM_MATHS_FLAGS;
 
 Words split(const std::string& text) {
