@@ -35,6 +35,16 @@ bool has_even_loops(const Block& body) {
   return even;
 }
 
+/// Whether each point goes through memory of its own in a long loop. More of that at once would overflow the cache.
+bool walks_own_rows(const Domain& domain) {
+  if (!has_long_loop(domain.body)) return false;
+  const Survey survey(domain);
+  const Var& fastest = domain.axes[survey.fastest_first().front()].counter;
+  return std::ranges::any_of(survey.accesses, [&](const analysis::Access& access) {
+    return access.loops.size() > domain.axes.size() && survey.distance(access, fastest) > near_distance;
+  });
+}
+
 /// Takes out what only the points at the edges need, and gives the condition that the point is none of them.
 Expr assume_interior(const Domain& domain, Block& body) {
   Expr inside = boolean(true);
@@ -73,7 +83,7 @@ bool is_batch_asked_for(const Domain& domain) { return asked_for(domain) > 0; }
 int batch_size(const Domain& domain, const Block& body, int wanted) {
   if (contains<DeclareArray>(body)) return 1;
   if (is_batch_asked_for(domain)) return int(asked_for(domain));
-  if (!has_even_loops(body)) return 1;
+  if (!has_even_loops(body) || walks_own_rows(domain)) return 1;
   Block inner = body;
   assume_interior(domain, inner);
   const std::int64_t weight = weight_of(inner);

@@ -46,8 +46,15 @@ bool prefers_rows(const std::vector<For>& loops, const Survey& survey, const Var
   return balance > 0;
 }
 
-Expr team_size(const Expr& trips, const Expr& points, const Expr& threads, bool rows) {
-  const Expr to_fill = minimum(device_threads() / points, trips / (rows ? 2 : 8));
+bool is_heavy(const For& loop) {
+  constexpr std::int64_t light = 60;
+  return weight_of(loop.body) > light;
+}
+
+Expr team_size(const Expr& trips, const Expr& points, const Expr& threads, bool rows, bool heavy) {
+  Expr to_fill = minimum(device_threads() / points, trips / (rows ? 2 : 8));
+  // Where arithmetic is the limit, several waves of groups even out the multiprocessors' work.
+  if (heavy) to_fill = maximum(to_fill, minimum(device_threads() * 4 / points, trips / 128));
   // Along a row, members should have a few elements each, and many before a team outgrows a warp.
   const Expr wanted = rows ? maximum(to_fill, maximum(minimum(trips / 4, wide(warp)), trips / warp)) : to_fill;
   // Across columns, enough points must stay side by side to fill memory sectors.
@@ -85,8 +92,8 @@ std::optional<Variant> teams(const Domain& whole) {
   const Expr few = less(domain.points(), operation(Op::Units, Scalar::I64) * 2);
   Draft draft(domain, "teams", threads_with_room(1024, 2 * shared.bytes + bytes_of(domain.patterns)),
               select(few, wide(1024), wide(rows ? 256 : 512)));
-  const Expr size =
-      parameter("team", team_size(parameter("trips", trips), domain.points(), as_wide(draft.threads()), rows));
+  const Expr size = parameter("team", team_size(parameter("trips", trips), domain.points(), as_wide(draft.threads()),
+                                                rows, std::ranges::any_of(shared.loops, is_heavy)));
   draft.require(less(wide(1), size));
   const Expr members = macro("LOFT_TEAM", size, 16), teams = draft.threads() / members;
   const Team team{members, rows ? number(1) : teams};

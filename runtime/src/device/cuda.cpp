@@ -1,5 +1,9 @@
 // The CUDA backend, on the driver API. It uses the primary context, as cuBLAS and the program's own kernels do.
+#include <dlfcn.h>
+#include <sys/single_threaded.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -7,6 +11,7 @@
 #include "device/backends.hpp"
 #include "device/cuda_api.hpp"
 #include "device/cuda_launcher.hpp"
+#include "device/environment.hpp"
 #include "device/nvrtc.hpp"
 
 namespace loft::device {
@@ -217,6 +222,27 @@ class CudaDevice final : public Device {
   Context context_ = nullptr;
 };
 
+/// A context takes a third less time to start with one hardware queue than with the driver's eight. That suits a
+/// process that has one thread and no CUDA code of its own; in any other, changing the environment is unsafe anyway.
+class FewQueues {
+ public:
+  FewQueues() : asked_(__libc_single_threaded != 0 && environment::text(variable).empty() && !has_cuda_code()) {
+    if (asked_) setenv(variable, "1", 0);
+  }
+  FewQueues(const FewQueues&) = delete;
+  ~FewQueues() {
+    if (asked_) unsetenv(variable);
+  }
+
+ private:
+  static bool has_cuda_code() {
+    return dlsym(RTLD_DEFAULT, "cuInit") != nullptr || dlsym(RTLD_DEFAULT, "cudaMalloc") != nullptr;
+  }
+
+  static constexpr const char* variable = "CUDA_DEVICE_MAX_CONNECTIONS";
+  bool asked_;
+};
+
 Api load_api() {
   const Library driver(std::vector<std::string>{"libcuda.so.1"});
   if (!driver) throw error("CUDA is not installed (" + driver.failure() + "); install NVIDIA's driver");
@@ -268,6 +294,7 @@ void check(int status, const char* doing) {
 
 std::vector<Candidate> cuda_devices() {
   int count = 0;
+  const cuda::FewQueues few_queues;
   cuda::check(cuda::cu().Init(0), "looking for a GPU (see what nvidia-smi and CUDA_VISIBLE_DEVICES say)");
   cuda::check(cuda::cu().DeviceGetCount(&count), "counting GPUs");
   if (count == 0) throw error("CUDA has no device; see what nvidia-smi and CUDA_VISIBLE_DEVICES say");

@@ -33,7 +33,7 @@ bool exchange_buffers(const Launch& a, const Launch& b) {
 Dispatch* longest_within(Launch& launch, std::size_t count) {
   for (Dispatch& fused : launch.fused) {
     if (std::size_t(fused.variant->repeats) >= count) continue;
-    if (fused.build == nullptr) fused.build = launch.library.get(fused.specialisation);
+    if (fused.build == nullptr) fused.compile(launch.library);
     if (fused.build != nullptr && fused.is_runnable()) return &fused;
   }
   return nullptr;

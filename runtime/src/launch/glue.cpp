@@ -52,13 +52,17 @@ bool run_traced(Runner& runner, const Site& site, Roots roots) {
   return runner.run(roots);
 }
 
-bool try_launch(glue::Loop& loop, Roots roots) {
+/// `originals` is how many original loops the caller starts if this returns false.
+bool try_launch(glue::Loop& loop, Roots roots, int originals) {
   Site& site = Site::of(loop);
   try {
     Thread& thread = Thread::current();
-    if (thread.originals > 0) return false;
-    Runner& runner = thread.runner(site);
-    return thread.traces ? run_traced(runner, site, roots) : runner.run(roots);
+    if (thread.originals == 0) {
+      Runner& runner = thread.runner(site);
+      if (thread.traces ? run_traced(runner, site, roots) : runner.run(roots)) return true;
+    }
+    thread.originals += originals;
+    return false;
   } catch (const FailedCheck& failure) {
     throw error(failure.what());
   } catch (const error& failure) {
@@ -71,13 +75,9 @@ bool try_launch(glue::Loop& loop, Roots roots) {
 
 namespace loft::glue {
 
-bool launch(Loop& loop, const void* const* roots) {
-  if (loft::launch::try_launch(loop, roots)) return true;
-  ++loft::launch::Thread::current().originals;
-  return false;
-}
+bool launch(Loop& loop, const void* const* roots) { return loft::launch::try_launch(loop, roots, 1); }
 
-bool launch_fused(Loop& loops, const void* const* roots) { return loft::launch::try_launch(loops, roots); }
+bool launch_fused(Loop& loops, const void* const* roots) { return loft::launch::try_launch(loops, roots, 0); }
 
 void ran_on_host(Loop&) {
   auto& thread = loft::launch::Thread::current();

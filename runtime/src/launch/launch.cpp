@@ -25,6 +25,13 @@ void compute(Evaluator& values, Assignment& assignment) {
   if (result.value != plan::none) assignment.after = plan::to_storage(result.type, values.bits(result.value));
 }
 
+void Dispatch::compile(Library& library, bool forced) {
+  build = library.get(specialisation, forced && specialisation.fixed.empty());
+  if (specialisation.fixed.empty() || (build != nullptr && is_runnable())) return;
+  specialisation.fixed.clear();
+  compile(library, forced);
+}
+
 bool Dispatch::is_runnable() const {
   return build->program != nullptr && std::ranges::all_of(calls, [&](const Call& call) {
            const auto& [x, y, z] = call.grid.threads;

@@ -26,6 +26,8 @@ struct Dispatch {
   bool reports = false;          // it leaves results or a status
   const Build* build = nullptr;  // null until it is compiled
 
+  /// Sets `build`, without the fixed parameters if need be. It stays null if the loop may have no more programs.
+  void compile(Library& library, bool forced = false);
   /// Whether the compiled kernels can run groups of this size.
   bool is_runnable() const;
 };

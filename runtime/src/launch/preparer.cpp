@@ -109,12 +109,7 @@ class Chooser final : Oracle {
   }
 
   bool compile(Dispatch& dispatch) {
-    Specialisation& wanted = dispatch.specialisation;
-    dispatch.build = launch_.library.get(wanted, choice_ != nullptr && wanted.fixed.empty());
-    if (!wanted.fixed.empty() && (dispatch.build == nullptr || !dispatch.is_runnable())) {
-      wanted.fixed.clear();
-      return compile(dispatch);
-    }
+    dispatch.compile(launch_.library, choice_ != nullptr);
     if (dispatch.build != nullptr && failure_.empty()) failure_ = dispatch.build->failure;
     return dispatch.build != nullptr;
   }
