@@ -36,6 +36,7 @@ config.substitutions = [
     ("%gxx", f"g++ {headers} {library}"),
     ("%plugin", plugin),
     ("%prefix", str(build)),
+    ("%races", str(source / "schedule/Inputs/races")),
     ("%root", str(source.parent)),
 ]
 

@@ -4,6 +4,7 @@
 // RUN: %gxx %t.out/products.loft.cpp -I%S -o %t
 // RUN: env LOFT_BACKEND=serial %t > %t.expected
 // RUN: env LOFT_BACKEND=opencl LOFT_POISON=1 %t 2>&1 | diff %t.expected -
+// RUN: %races %t | diff %t.expected -
 #include <algorithm>
 #include <cstdlib>
 #include <limits>

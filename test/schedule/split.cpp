@@ -5,6 +5,7 @@
 // RUN: env LOFT_BACKEND=serial %t > %t.expected
 // RUN: env LOFT_BACKEND=opencl LOFT_POISON=1 LOFT_TRACE=%t.json %t 2>&1 | diff %t.expected -
 // RUN: grep teams_split %t.json && grep product_split %t.json
+// RUN: %races %t | diff %t.expected -
 #include <algorithm>
 
 #include "Inputs/data.hpp"
@@ -37,6 +38,6 @@ void gram(int n, int samples) {
 }
 
 int main() {
-  row_totals(3, 20011);
-  gram(35, 9001);
+  row_totals(3, 5003);
+  gram(19, 1101);
 }

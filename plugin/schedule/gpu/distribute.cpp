@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "schedule/gpu/sweep.hpp"
 #include "schedule/host.hpp"
 #include "schedule/merge.hpp"
 #include "schedule/support.hpp"
@@ -29,17 +30,13 @@ struct Steps {
   Var step;
   Expr trips, member, members;
 
-  /// Each member takes consecutive steps.
+  /// Each member takes `run` consecutive steps of those from `first` on.
+  For in_runs(const Block& body, const For& original, const Expr& first, const Expr& run) const {
+    const Expr own = first + member * run, one = integer(step->type.scalar, 1);
+    return {step, own, minimum(own + run, trips), one, body, For::Run::Serial, original.hints, original.at};
+  }
   For in_runs(const Block& body, const For& original) const {
-    const Expr run = ceil_div(trips, members);
-    return {step,
-            member * run,
-            minimum(member * run + run, trips),
-            integer(step->type.scalar, 1),
-            body,
-            For::Run::Serial,
-            original.hints,
-            original.at};
+    return in_runs(body, original, integer(step->type.scalar, 0), ceil_div(trips, members));
   }
 
   /// Members take turns.
@@ -182,6 +179,35 @@ class Distributor {
     return fold;
   }
 
+  /// Members total their runs, and then go through them again from the total of all before. Where neighbours walk
+  /// along a row, they do so in short runs, a chunk at a time, which keeps their accesses together.
+  void add_scans(const For& loop, const Block& updates, const Steps& steps, const Fold& scans, const Expr& active,
+                 bool in_chunks) {
+    constexpr int short_run = 4;
+    const Scalar type = steps.step->type.scalar;
+    const Expr run = in_chunks ? integer(type, short_run) : ceil_div(steps.trips, steps.members);
+    const std::vector<Var> before = scans.declare(under(active), "_so_far", scans.entering);
+    const auto chunk = [&](const Expr& first) {
+      Block block, totalling, working;
+      assign(block, scans.state, scans.start);
+      totalling.push_back(steps.in_runs(updates, loop, first, run));
+      append_if(block, active, clone(totalling));
+      const State total = scan_team(block, draft_, scans, team_);
+      scans.combine(working, scans.state, values_of(before), values_of(scans.state));
+      working.push_back(steps.in_runs(loop.body, loop, first, run));
+      scans.combine(working, before, values_of(before), total);
+      append_if(block, active, clone(working));
+      return block;
+    };
+    if (in_chunks) {
+      const Expr trips = as_index(make_axis(loop.counter, loop.begin, loop.end).trips);
+      append(under(boolean(true)), at_least_once(count_up("chunk", number(0), trips, run * steps.members, chunk)));
+    } else {
+      append(under(boolean(true)), chunk(integer(type, 0)));
+    }
+    assign(under(active), scans.state, values_of(before));
+  }
+
   bool add_loop(For loop, const Expr& active) {
     std::vector<Pattern> own = analysis::find_patterns(loop).list;
     std::erase_if(own, [this](const Pattern& pattern) { return carried_.contains(pattern.state[0]); });
@@ -189,23 +215,20 @@ class Distributor {
     const Steps steps = number_steps(loop, under(active));
     const Fold scans = start_parts(own, true, loop, steps, under(active));
     const Fold reductions = start_parts(own, false, loop, steps, under(active));
-    State scanned;
-    if (!scans.state.empty()) {
-      const auto updates = analysis::updates_only(loop.body, scans.state);
-      if (!updates) return false;
-      if (analysis::reads_after_stores(loop.body, scans.state)) draft_.require(disjoint());
-      under(active).push_back(steps.in_runs(*updates, loop));
-      scanned = scan_team(under(boolean(true)), draft_, scans, team_);
-      scans.combine(under(active), scans.state, scans.entering, values_of(scans.state));
-    }
-
+    const bool in_order = std::ranges::any_of(own, &Pattern::in_order);
+    const auto updates = scans.state.empty() ? Block{} : analysis::updates_only(loop.body, scans.state);
+    if (!updates) return false;
+    if (!scans.state.empty() && analysis::reads_after_stores(loop.body, scans.state)) draft_.require(disjoint());
     if (Merged merged = merge_accesses(loop.body); merged.vectors > 0) {
       loop.body = std::move(merged.block);
       draft_.require(merged.condition);
     }
-    const bool ordered = !scanned.empty() || std::ranges::any_of(own, &Pattern::in_order);
-    append(under(active), clone({ordered ? steps.in_runs(loop.body, loop) : steps.in_turns(loop.body, loop)}));
-    if (!scanned.empty()) scans.combine(under(active), scans.state, scans.entering, scanned);
+    if (scans.state.empty()) {
+      append(under(active), clone({in_order ? steps.in_runs(loop.body, loop) : steps.in_turns(loop.body, loop)}));
+    } else {
+      const bool along_row = is_integer(team_.spacing, 1) && is_host(loop.begin) && is_host(loop.end);
+      add_scans(loop, *updates, steps, scans, active, along_row && !in_order);
+    }
     if (reductions.state.empty()) return true;
 
     reduce_team(under(boolean(true)), draft_, reductions, team_);

@@ -85,7 +85,7 @@ void Launch::bind_rows(int buffer) {
     const Row& row = placement.rows[k];
     if (row.buffer != buffer) continue;
     const std::int64_t place = row.slot + (row.parent < 0 ? 0 : row_uses[row.parent].device.offset);
-    if (extent.covers(Interval::point(place))) offsets[floor_divide(place, word) - first] = row_uses[k].device.offset;
+    if (extent.covers(Interval::point(place))) offsets[(place - first * word) / word] = row_uses[k].device.offset;
   }
   row_offsets_.resize(arrays_.size());
   row_offsets_[buffer] = scratchpad->row_offsets(buffer, std::move(offsets)) + -first * word;

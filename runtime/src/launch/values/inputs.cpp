@@ -18,9 +18,27 @@ std::uint64_t load(const void* from) {
   return word;
 }
 
+/// Makes inputs current. The pointers to rows lie side by side, so one look at the device serves many.
+class Acquirer {
+ public:
+  void acquire(const Input& input) {
+    const memory::Range bytes{input.address, input.address + input.size};
+    if (!holding_ || on_host_.covers(bytes)) return;
+    const memory::Range ahead{bytes.begin, bytes.begin + smallest_page};
+    if (input.id == plan::none && !memory::on_device(ahead)) {
+      on_host_ = ahead;
+    } else {
+      memory::acquire(bytes, memory::Intent::Read);
+    }
+  }
+
+ private:
+  bool holding_ = memory::holding;
+  memory::Range on_host_;
+};
+
 // The scalar may belong to a path that the loop does not take, and so be dead or another thread's.
 [[gnu::no_sanitize("address", "thread")]] std::uint64_t fetch(const Input& input) {
-  if (memory::holding) memory::acquire(memory::Range{input.address, input.address + input.size}, memory::Intent::Read);
   const void* from = reinterpret_cast<const void*>(input.address);
   if (input.doubtful) {
     std::uint64_t stored = 0;
@@ -59,6 +77,7 @@ bool Inputs::is_on_known_page(const Input& input) const {
 
 std::uint64_t Inputs::read(Input input) {
   input.doubtful = input.doubtful && !is_on_known_page(input);
+  Acquirer().acquire(input);
   input.stored = fetch(input);
   reads_.push_back(input);
   return input.stored;
@@ -69,7 +88,9 @@ Inputs::Match Inputs::compare(Roots roots) {
     if (roots[root.index] != root.address) return Match::Different;
   }
   Match match = Match::Same;
+  Acquirer acquirer;
   for (const Input& input : reads_) {
+    acquirer.acquire(input);
     if (fetch(input) == input.stored) continue;
     if (!input.passive) return Match::Different;
     match = Match::PassiveChanged;
