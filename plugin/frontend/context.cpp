@@ -6,7 +6,9 @@
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include "ir/build.hpp"
 #include "ir/error.hpp"
+#include "ir/walk.hpp"
 
 namespace loft::frontend {
 namespace {
@@ -27,6 +29,13 @@ void Context::begin_attempt() {
 void Context::learn(bool& fact) {
   repeat_ = repeat_ || !fact;
   fact = true;
+}
+
+ir::Expr Context::host_value(const std::string& name, const ir::Expr& definition) {
+  if (definition->op == ir::Op::Literal || definition->op == ir::Op::Variable) return definition;
+  const auto is_it = [&](const ir::Var& var) { return ir::same(var->definition, definition); };
+  const auto found = std::ranges::find_if(host_values_, is_it);
+  return ir::ref(found != host_values_.end() ? *found : host_values_.emplace_back(ir::host_variable(name, definition)));
 }
 
 void Context::try_unrolling() {

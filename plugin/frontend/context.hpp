@@ -46,6 +46,9 @@ class Context {
   void repeat_attempt() { repeat_ = true; }
   bool must_repeat() const { return repeat_; }
 
+  /// One host variable for each distinct definition, so that equal values are seen to be equal, in all attempts.
+  ir::Expr host_value(const std::string& name, const ir::Expr& definition);
+
   /// A subscript that is not constant would cost an object its registers. Restarts, if unrolling the innermost
   /// loop may help and has not been tried.
   void try_unrolling();
@@ -82,6 +85,7 @@ class Context {
 
   clang::SourceLocation position_;
   std::vector<Call> calls_;
+  std::vector<ir::Var> host_values_;
   int attempt_ = 0;
   bool repeat_ = false;
 };

@@ -28,18 +28,12 @@ HostRegion& Host::root(const clang::ValueDecl* variable) {
   HostRegion*& region = root_regions_[variable];
   if (!region) {
     const std::string name = variable ? variable->getNameAsString() : "";
-    const Expr address = value(name + "_address", operation(Op::Root, Scalar::I64, {}, roots.size()));
+    const Expr address = context.host_value(name + "_address", operation(Op::Root, Scalar::I64, {}, roots.size()));
     roots.push_back(variable);
     region = &add(std::make_unique<HostRegion>(*this, HostRegion::Kind::Object, name, address));
     region->buffer()->spelling = name;
   }
   return *region;
-}
-
-Expr Host::value(const std::string& name, const Expr& definition) {
-  if (definition->op == Op::Literal || definition->op == Op::Variable) return definition;
-  const auto found = std::ranges::find_if(values_, [&](const Var& var) { return same(var->definition, definition); });
-  return ref(found != values_.end() ? *found : values_.emplace_back(host_variable(name, definition)));
 }
 
 HostRegion& Host::add(std::unique_ptr<HostRegion> region) { return *regions_.emplace_back(std::move(region)); }
@@ -201,7 +195,7 @@ Pointer HostRegion::load_end(const Target& at, const clang::FieldDecl& start) {
   };
   const Expr end = address(at);
   const Expr count = (end - address(first)) / element;
-  const Expr size = is_known ? host_.value(name_at(at) + "_size", count) : context_.code.share(count, "size");
+  const Expr size = is_known ? context_.host_value(name_at(at) + "_size", count) : context_.code.share(count, "size");
   return load_pointer(first, start.getType()).advanced(size, element);
 }
 
@@ -255,7 +249,7 @@ Expr HostRegion::address(const Target& at) {
 
 Expr HostRegion::distance_from(const HostRegion& other, std::int64_t unit) {
   if (kind_ == Kind::Rows || other.kind_ == Kind::Rows) return nullptr;
-  return host_.value(name_at({}) + "_distance", (buffer_->address - other.buffer_->address) / unit);
+  return context_.host_value(name_at({}) + "_distance", (buffer_->address - other.buffer_->address) / unit);
 }
 
 Target HostRegion::decay(const Target& at, clang::QualType array) {

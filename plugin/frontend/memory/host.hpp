@@ -27,8 +27,6 @@ class Host {
 
   /// The object that a variable names, or `*this` for null.
   HostRegion& root(const clang::ValueDecl* variable);
-  /// One host variable for each distinct definition, so that equal values are seen to be equal.
-  ir::Expr value(const std::string& name, const ir::Expr& definition);
   HostRegion& add(std::unique_ptr<HostRegion> region);
   const std::vector<std::unique_ptr<HostRegion>>& regions() const { return regions_; }
 
@@ -40,7 +38,6 @@ class Host {
  private:
   std::vector<std::unique_ptr<HostRegion>> regions_;
   std::map<const clang::ValueDecl*, HostRegion*> root_regions_;
-  std::vector<ir::Var> values_;
 };
 
 class HostRegion : public Region {

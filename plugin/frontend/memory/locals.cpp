@@ -18,10 +18,10 @@ namespace {
 constexpr std::int64_t largest_object = 1 << 16;
 
 /// Host values are repeated at each use, so a long one gets a name.
-Expr bounded(const Expr& value, const std::string& name) {
+Expr bounded(Context& context, const Expr& value, const std::string& name) {
   int nodes = 0;
   for_each_node(value, [&](const Expr&) { ++nodes; });
-  return nodes <= 12 ? value : ref(host_variable(name, value));
+  return nodes <= 12 ? value : context.host_value(name, value);
 }
 
 const void* origin_of(const Target& target) { return target.region ? target.region->origin() : nullptr; }
@@ -62,7 +62,7 @@ class Locals::Object : public Region {
       Expr stored = reinterpret(slot->var->type.scalar, value);
       // The user's variables are read by name. Other objects pass on the value, with its last conversion in sight.
       if (is_host(stored)) {
-        stored = bounded(stored, slot->var->name);
+        stored = bounded(context_, stored, slot->var->name);
       } else if (!is_users_) {
         const bool converts = stored->op == Op::Cast;
         stored = cast(stored->type.scalar, context_.code.share(converts ? stored->operands[0] : stored, name_));
