@@ -5,7 +5,7 @@
 #include <mpi.h>
 
 #include <cstdio>
-#include <cstdlib>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -54,7 +54,7 @@ int main(int argc, char** argv) {
   int rank = 0, ranks = 1;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  const int steps = argc > 1 ? std::atoi(argv[1]) : 100;
+  const int steps = argc > 1 ? std::stoi(argv[1]) : 100;
   const int above = rank > 0 ? rank - 1 : MPI_PROC_NULL, below = rank + 1 < ranks ? rank + 1 : MPI_PROC_NULL;
   {
     const int first = height * rank / ranks;

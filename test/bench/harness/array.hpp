@@ -61,7 +61,7 @@ using Array = std::vector<T>;
 
 template <class T>
 const std::vector<T>& to_host(const Array<T>& array) {
-  return array;
+  return array;  // NOLINT(bugprone-return-const-ref-from-parameter): arrays outlive their checks
 }
 
 inline void wait_for_peer() {}
