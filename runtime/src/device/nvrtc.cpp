@@ -1,6 +1,10 @@
 #include "device/nvrtc.hpp"
 
+#include <dlfcn.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <filesystem>
 #include <iterator>
 
 #include "cache/cache.hpp"
@@ -32,7 +36,7 @@ struct Api {
   LOFT_NVRTC_ENTRY_POINTS(LOFT_DECLARE)
 #undef LOFT_DECLARE
   std::string missing;
-  std::string version;
+  std::string file, version;
   std::vector<int> capabilities;  // ascending
 };
 
@@ -61,6 +65,9 @@ Api load_api(int driver) {
 #define LOFT_BIND(name, ...) library.bind(api.name, "nvrtc" #name);
   LOFT_NVRTC_ENTRY_POINTS(LOFT_BIND)
 #undef LOFT_BIND
+  Dl_info found{};
+  dladdr(reinterpret_cast<void*>(api.Version), &found);
+  api.file = std::filesystem::canonical(found.dli_fname);
   int major = 0, minor = 0, count = 0;
   api.Version(&major, &minor);
   api.version = "NVRTC " + std::to_string(major) + "." + std::to_string(minor);
@@ -75,7 +82,24 @@ const Api& loaded(int driver) {
   return api;
 }
 
-std::string build(const Api& api, std::string_view source, const std::vector<std::string>& command, bool cubin) {
+/// The library's file, whose name has its version; empty if there is none. Loading it takes longer than loading a
+/// program's cached kernels, so the answer is cached too.
+const std::string& file_of_library(int driver) {
+  static const std::string& file = *new std::string(cache::fetch(
+      {"the file of NVRTC", join(library_names(driver)), environment::text("LD_LIBRARY_PATH")},
+      [&] { return loaded(driver).file; },
+      [](const std::string& stored) { return access(stored.c_str(), R_OK) == 0; }));
+  return file;
+}
+
+std::string build(const Api& api, std::string_view source, std::vector<std::string> command, int capability) {
+  if (!api.missing.empty()) throw error(api.missing);
+  const auto newer = std::ranges::upper_bound(api.capabilities, capability);
+  if (newer == api.capabilities.begin())
+    throw error(api.version + " is too new for this GPU; set LOFT_NVRTC to the library of an older CUDA toolkit");
+  const int nearest = *std::prev(newer);
+  const bool cubin = nearest == capability;
+  command.push_back((cubin ? "-arch=sm_" : "-arch=compute_") + std::to_string(nearest));
   note_compilation(command);
   std::vector<const char*> options;
   std::transform(command.begin() + 1, command.end(), std::back_inserter(options),
@@ -98,21 +122,13 @@ std::string build(const Api& api, std::string_view source, const std::vector<std
 
 }  // namespace
 
-std::string missing(int driver) { return loaded(driver).missing; }
+std::string missing(int driver) { return file_of_library(driver).empty() ? loaded(driver).missing : ""; }
 
 std::string compile(std::string_view source, std::span<const Macro> macros, int capability, int driver) {
-  const Api& api = loaded(driver);
-  if (!api.missing.empty()) throw error(api.missing);
-  const auto newer = std::ranges::upper_bound(api.capabilities, capability);
-  if (newer == api.capabilities.begin())
-    throw error(api.version + " is too new for this GPU; set LOFT_NVRTC to the library of an older CUDA toolkit");
-  const int nearest = *std::prev(newer);
-  const bool cubin = nearest == capability;
-  const std::vector<std::string> command =
-      with_definitions({"nvrtc", (cubin ? "-arch=sm_" : "-arch=compute_") + std::to_string(nearest), "-std=c++17",
-                        "--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false", "-w"},
-                       macros);
-  return cache::fetch({api.version, join(command), source}, [&] { return build(api, source, command, cubin); });
+  const std::vector<std::string> command = with_definitions(
+      {"nvrtc", "-std=c++17", "--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false", "-w"}, macros);
+  return cache::fetch({file_of_library(driver), std::to_string(capability), join(command), source},
+                      [&] { return build(loaded(driver), source, command, capability); });
 }
 
 }  // namespace loft::device::nvrtc
