@@ -27,6 +27,16 @@ class DriverMessages : public clang::DiagnosticConsumer {
   std::string first_error, invalid_value;
 };
 
+/// g++ has headers that Clang may lack, such as <omp.h> and <quadmath.h>. Clang reaches libstdc++ by way of their
+/// folder.
+void add_gcc_headers(clang::HeaderSearchOptions& search) {
+  for (const clang::HeaderSearchOptions::Entry& entry : search.UserEntries) {
+    const std::size_t gcc = entry.Path.find("/lib/gcc/"), end = entry.Path.find("/../", gcc);
+    if (end == std::string::npos) continue;
+    return search.AddPath(entry.Path.substr(0, end) + "/include", clang::frontend::After, false, true);
+  }
+}
+
 }  // namespace
 
 Flags::Flags(llvm::ArrayRef<std::string> words, const std::string& folder) {
@@ -72,6 +82,7 @@ Command::Command(const std::vector<std::string>& words, const std::string& folde
     return;
   }
   configure_for_loft(*invocation_);
+  add_gcc_headers(invocation_->getHeaderSearchOpts());
   printer_ = std::make_unique<clang::TextDiagnosticPrinter>(llvm::errs(), invocation_->getDiagnosticOpts());
 }
 

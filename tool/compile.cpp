@@ -57,6 +57,7 @@ int compile(const Words& command, const Options& options) {
 
   // The translator has written the dependency file, and the glue has the forced includes.
   Words rest = flags.without({flag::OPT_INPUT, flag::OPT_M_Group, flag::OPT_include, flag::OPT_o});
+  std::erase_if(rest, [](const std::string& word) { return word.starts_with("-Wp,-M"); });
   llvm::append_values(rest, files.front().path, "-o", objects.empty() && flags.has(flag::OPT_S) ? stem + ".s" : object);
   return run(compiler, rest, options);
 }

@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 
+#include "glue/macros.hpp"
 #include "glue/text.hpp"
 #include "plan/key.hpp"
 
@@ -45,6 +46,7 @@ std::string in_namespace(const std::string& text) { return "namespace { namespac
 
 Embedder::Embedder(ASTContext& context, const Tokens& tokens, Edits& edits, Diagnostics& diagnostics)
     : context_(context),
+      preprocessor_(tokens.preprocessor()),
       edits_(edits),
       diagnostics_(diagnostics),
       keys_(context, tokens, edits),
@@ -128,16 +130,27 @@ std::string Embedder::define_choices(const Site& site, std::span<const std::stri
 }
 
 std::string Embedder::surround(const std::string& edited) const {
-  std::string text = "#ifndef __LOFT__\n#define __LOFT__ 1\n#endif\n#include <loft/detail/site.hpp>\n";
-  for (const std::string& line : edits_.prologue()) text += line + "\n";
-  text += in_namespace(declarations_) + edited;
-  text += "#line 1 \"<loft kernels>\"\n#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Wpragmas\"\n";
+  std::string head = "#ifndef __LOFT__\n#define __LOFT__ 1\n#endif\n#include <loft/detail/site.hpp>\n";
+  for (const std::string& line : edits_.prologue()) head += line + "\n";
+  head += in_namespace(declarations_);
+
+  std::string tail =
+      "#line 1 \"<loft kernels>\"\n#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Wpragmas\"\n";
   for (const char* warning : {"unknown-warning-option", "missing-field-initializers", "non-template-friend",
                               "overlength-strings", "trigraphs", "unused-function", "unused-variable"}) {
-    text += llvm::formatv("#pragma GCC diagnostic ignored \"-W{0}\"\n", warning);
+    tail += llvm::formatv("#pragma GCC diagnostic ignored \"-W{0}\"\n", warning);
   }
-  for (const std::string& line : edits_.epilogue()) text += line + "\n";
-  return text + in_namespace(definitions_) + "#pragma GCC diagnostic pop\n";
+  for (const std::string& line : edits_.epilogue()) tail += line + "\n";
+  tail += in_namespace(definitions_) + "#pragma GCC diagnostic pop\n";
+
+  const auto shielded = [&](const std::string& text, SourceLocation at) {
+    Shield shield(preprocessor_, at);
+    shield.protect(text);
+    return shield.around(text);
+  };
+  const SourceManager& sources = context_.getSourceManager();
+  const FileID main = sources.getMainFileID();
+  return shielded(head, sources.getLocForStartOfFile(main)) + edited + shielded(tail, sources.getLocForEndOfFile(main));
 }
 
 }  // namespace loft::glue

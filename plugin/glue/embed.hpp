@@ -50,6 +50,7 @@ class Embedder {
   std::string define_choices(const Site& site, std::span<const std::string> names);
 
   clang::ASTContext& context_;
+  clang::Preprocessor& preprocessor_;
   Edits& edits_;
   Diagnostics& diagnostics_;
   Keys keys_;

@@ -9,6 +9,7 @@
 #include <clang/Lex/Lexer.h>
 
 #include "diagnostics.hpp"
+#include "glue/macros.hpp"
 
 namespace loft::glue {
 namespace {
@@ -116,8 +117,11 @@ std::string changed_text(const Change& change, StringRef spelling) {
 Splice splice_token(const Tokens& tokens, std::size_t index, const Change& change) {
   const SourceManager& sources = tokens.preprocessor().getSourceManager();
   const Tokens::Token& token = tokens[index];
-  std::string text = changed_text(change, tokens.spelling(index));
-  if (tokens.pragma(index)) text += resume_at(sources, token.at);
+  Shield shield(tokens.preprocessor(), token.at);
+  shield.protect(change.before + " " + change.after);
+  const std::string resume = resume_at(sources, token.at);
+  std::string text = shield.around(changed_text(change, tokens.spelling(index)), resume);
+  if (tokens.pragma(index)) text += resume;
   return {token.at, token.length, text};
 }
 
@@ -137,23 +141,23 @@ class Expansion {
   std::size_t end() const { return end_; }
 
   Splice splice(const Changes& changes) const {
-    std::string text, undefine, restore;
+    std::string text, counts;
+    Shield shield(tokens_.preprocessor(), begin_);
     for (std::size_t k = first_; k < end_; ++k) {
       const auto change = changes.find(k);
       if (k > first_) text += ' ';
       text += change == changes.end() ? spelling(k) : changed_text(change->second, spelling(k));
-      if (!would_expand_again(k)) continue;
-      const std::string name = tokens_.spelling(k);
-      undefine += "\n#pragma push_macro(" + literal(name) + ")\n#undef " + name;
-      restore += "\n#pragma pop_macro(" + literal(name) + ")";
+      if (change != changes.end()) shield.protect(change->second.before + " " + change->second.after);
+      if (would_expand_again(k)) shield.hide(tokens_.spelling(k));
     }
     // Later uses of the counter must keep their values.
     const StringRef written = written_text();
     for (const SourceLocation use : tokens_.counter_uses()) {
-      if (begin_ <= use && use < begin_.getLocWithOffset(written.size())) restore += "\n#if __COUNTER__\n#endif";
+      if (begin_ <= use && use < begin_.getLocWithOffset(written.size())) counts += "\n#if __COUNTER__\n#endif";
     }
-    if (!undefine.empty()) text = undefine + resume_at(sources_, begin_) + text;
-    if (!restore.empty()) text += restore + resume_at(sources_, begin_);
+    const std::string resume = resume_at(sources_, begin_);
+    text = shield.around(text, resume);
+    if (!counts.empty()) text += counts + resume;
     return {begin_, static_cast<unsigned>(written.size()), text + std::string(written.count('\n'), '\n')};
   }
 

@@ -13,6 +13,12 @@ using namespace clang;
 
 namespace {
 
+bool has_builtin_order(QualType type) {
+  if (standard_name(type) != "pair") return type->isScalarType();
+  return llvm::all_of(type->getAsCXXRecordDecl()->fields(),
+                      [](const FieldDecl* one) { return one->getType()->isArithmeticType(); });
+}
+
 class Algorithm {
  public:
   Algorithm(Interpreter& interpreter, const Invocation& call) : interpreter_(interpreter), call_(call) {}
@@ -20,9 +26,11 @@ class Algorithm {
   std::optional<Term> run(StringRef name) {
     const std::size_t count = call_.arguments.size();
     if (name == "swap" && count == 2) return swap();
+    if ((name == "min" || name == "max") && count == 1) return pick_from_list();
     if (count < 2) return std::nullopt;
     element_ = pointee_of_iterator(call_.type(0));
-    if (element_.isNull() || !is_flat(context_, element_)) return std::nullopt;
+    if (element_.isNull()) return std::nullopt;
+    if (!(is_permutation(name) ? moves_plainly(context_, element_) : is_flat(context_, element_))) return std::nullopt;
     const bool counted = name.ends_with("_n");
     if (counted ? !call_.type(1)->isIntegerType() : pointee_of_iterator(call_.type(1)).isNull()) return std::nullopt;
     first_ = pointer_argument(interpreter_, call_, 0);
@@ -34,6 +42,17 @@ class Algorithm {
   }
 
  private:
+  /// It moves elements without looking at them, so vectors keep their storage.
+  static bool is_permutation(StringRef name) { return name == "reverse" || name == "rotate"; }
+
+  std::optional<Term> pick_from_list() {
+    const QualType type = call_.callee->getReturnType();
+    if (!type->isArithmeticType()) return std::nullopt;
+    const auto [first, count] = listed(trace_, call_.arguments[0]);
+    trace_.read(first, terms_.multiply(count, interpreter_.size(type)));
+    return terms_.unknown();
+  }
+
   std::optional<Term> swap() {
     const QualType type = call_.type(0);
     if (!call_.by_reference(0) || type->isScalarType() || !moves_plainly(context_, type)) return std::nullopt;
@@ -81,8 +100,7 @@ class Algorithm {
     }
     if (keyed && !call_.type(used)->isScalarType()) return std::nullopt;
     if (keyed) trace_.read(call_.arguments[used], interpreter_.size(call_.type(used))), ++used;
-    const bool compares = name != "reverse" && name != "rotate";
-    if (call_.arguments.size() > used ? !call_comparator(used) : compares && !element_->isScalarType())
+    if (call_.arguments.size() > used ? !call_comparator(used) : !is_permutation(name) && !has_builtin_order(element_))
       return std::nullopt;
     reorderings.contains(name) ? trace_.modify(first_, bytes_) : trace_.read(first_, bytes_);
     const QualType result = call_.callee->getReturnType();

@@ -16,6 +16,7 @@ namespace {
 //   .  not touched          s  text that is read            ?  written, to an unknown length
 //   r  one object is read   w  one object is changed        R12, W12  as many bytes as arguments 1 and 2 multiply to
 //   p  printed: text is read, and a `%n` written             g  scanned: one object is changed, or text written
+//   v  a `va_list`, whose arguments were printed when their function was entered
 // clang-format off
 const llvm::StringMap<StringRef> effects{
     {"printf", "p"},        {"fprintf", ". p"},       {"dprintf", ". p"},      {"snprintf", "W1 . p"},
@@ -36,6 +37,9 @@ const llvm::StringMap<StringRef> effects{
     {"div", "."},           {"toupper", "."},         {"tolower", "."},        {"isdigit", "."},
     {"isalpha", "."},       {"isspace", "."},         {"sysconf", "."},        {"getpid", "."},
     {"sleep", "."},         {"usleep", "."},          {"difftime", "."},       {"posix_memalign", "w ."},
+    {"vprintf", "s v"},     {"vfprintf", ". s v"},    {"vsnprintf", "W1 . s v"}, {"va_start", "."},
+    {"c23_va_start", "."},  {"va_end", "."},          {"isatty", "."},         {"strftime", "W1 . s r"},
+    {"localtime", "r"},     {"gmtime", "r"},          {"ctime", "r"},          {"localtime_r", "r w"},
     {"omp_get_thread_num", "."}, {"omp_get_num_threads", "."}, {"omp_get_max_threads", "."},
 };
 
@@ -53,6 +57,7 @@ void touch(Interpreter& interpreter, const Invocation& call, std::size_t index, 
   const QualType pointee = call.type(index)->getPointeeType();
   if (pointee.isNull()) return;
   char kind = how.front();
+  if (kind == 'v' && !trace.is_inner(address)) trace.synchronise("a va_list comes from outside the statement");
   if (kind == 'p')
     kind = pointee->isAnyCharacterType() ? 's' : pointee->isIntegerType() && !pointee.isConstQualified() ? 'w' : '.';
   if (kind == 'g') kind = pointee->isAnyCharacterType() ? '?' : 'w';
@@ -120,6 +125,11 @@ std::optional<Term> manage_memory(Interpreter& interpreter, const Invocation& ca
 }
 
 }  // namespace
+
+void print_variadic_arguments(Interpreter& interpreter, const Invocation& call) {
+  for (std::size_t index = call.callee->getNumParams(); index < call.arguments.size(); ++index)
+    touch(interpreter, call, index, "p");
+}
 
 std::optional<Term> call_c_library(Interpreter& interpreter, const Invocation& call) {
   const FunctionDecl& callee = *call.callee;

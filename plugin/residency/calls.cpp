@@ -136,6 +136,7 @@ void Interpreter::enter(const Invocation& call, const FunctionDecl& declaration)
 Term Interpreter::inline_call(const Invocation& call, const FunctionDecl& definition) {
   const Term entry = trace_.guard;
   const int throws = throws_;
+  print_variadic_arguments(*this, call);
   enter(call, definition);
   if (const auto* constructor = dyn_cast<CXXConstructorDecl>(&definition)) initialise_members(*constructor);
   run(definition.getBody());

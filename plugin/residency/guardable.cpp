@@ -90,6 +90,8 @@ bool is_guardable(const FunctionDecl& function) {
 
 bool can_be_inlined(const FunctionDecl& function) {
   const auto* method = dyn_cast<CXXMethodDecl>(&function);
+  // `[] mutable {}` does not tell where its attributes would go.
+  if (isLambdaCallOperator(&function) && function.getFunctionTypeLoc().getParensRange().isInvalid()) return false;
   return !function.isVariadic() && !(method && method->isVirtual()) && !isa<CXXDestructorDecl>(function) &&
          !function.hasAttr<NoInlineAttr>() && !function.hasAttr<OptimizeNoneAttr>() && !function.hasAttr<WeakAttr>() &&
          !function.hasAttr<TargetAttr>() && !function.hasAttr<TargetClonesAttr>();

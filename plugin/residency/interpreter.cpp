@@ -16,6 +16,20 @@ bool is_plain_name(const Expr* code) {
   return member ? is_plain_name(member->getBase()) : isa<DeclRefExpr, CXXThisExpr>(code);
 }
 
+/// Whether the bindings name all that dies with the object, and nothing else.
+bool is_sum_of_bindings(const DecompositionDecl& whole) {
+  const QualType type = whole.getType().getNonReferenceType();
+  const auto is_member = [](const BindingDecl* part) {
+    const auto* member = dyn_cast<MemberExpr>(part->getBinding());
+    return member && !member->getMemberDecl()->getType()->isReferenceType();
+  };
+  if (llvm::any_of(whole.bindings(), [](const BindingDecl* part) { return part->isParameterPack(); })) return false;
+  if (type->isArrayType() || llvm::is_contained({"pair", "tuple", "array"}, standard_name(type))) return true;
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  return record && record->getNumBases() == 0 && !record->hasUserDeclaredDestructor() &&
+         llvm::all_of(whole.bindings(), is_member);
+}
+
 }  // namespace
 
 QualType Invocation::type(std::size_t index) const {
@@ -69,17 +83,27 @@ Summary Interpreter::copy_again(const VarDecl& copy) {
 
 Summary Interpreter::death(const VarDecl& dying, Death how, const std::string& condition) {
   const QualType type = dying.getType().getNonReferenceType();
-  const std::string name = name_of(dying);
-  const bool exposed = exposure_.is_exposed(dying);
-  if (!exposed && !type.isDestructedType()) return {};
-  if (name.empty()) return {.opaque = "a variable with no name of its own dies", .synchronises = true};
+  if (!exposure_.is_exposed(dying) && !type.isDestructedType()) return {};
   if (!condition.empty()) trace_.guard = terms_.truth(trace_.value_argument(condition));
+  const auto* whole = dyn_cast<DecompositionDecl>(&dying);
+  const auto part_dies = [&](const BindingDecl* part) {
+    return part->getType()->isReferenceType() || die(*part, part->getType(), how);
+  };
+  const bool named = whole && is_sum_of_bindings(*whole) ? llvm::all_of(llvm::reverse(whole->bindings()), part_dies)
+                                                         : die(dying, type, how);
+  return named ? finish() : Summary{.opaque = "a variable with no name of its own dies", .synchronises = true};
+}
+
+/// Returns false if the variable has no name.
+bool Interpreter::die(const ValueDecl& dying, QualType type, Death how) {
+  const std::string name = name_of(dying);
+  if (name.empty()) return false;
   trace_.may_have_thrown = how != Death::Certain;
-  const Term address = address_argument(name, type, !exposed);
+  const Term address = address_argument(name, type, !exposure_.is_exposed(dying));
   if (how != Death::Moved) destroy(address, type);
   trace_.may_have_thrown = how != Death::Certain;
   trace_.discard(address, trace_.value_argument("sizeof " + name));
-  return finish();
+  return true;
 }
 
 Summary Interpreter::finish() {

@@ -94,6 +94,7 @@ class Interpreter {
 
   // interpreter.cpp
   Summary finish();
+  bool die(const clang::ValueDecl& dying, clang::QualType type, Death how);
   Frame& frame() { return frames_.back(); }
   Term unsupported(const std::string& reason);
   bool proceeds();

@@ -90,6 +90,11 @@ Term pointer_result(Interpreter& interpreter, const Invocation& call, Term point
   return call.slot;
 }
 
+std::pair<Term, Term> listed(Trace& trace, Term list) {
+  return {trace.peek(list, {}),
+          trace.peek(trace.terms.offset(list, trace.terms.constant(8)), {Scalar::Kind::Unsigned, 8})};
+}
+
 void replace_storage(Trace& trace, Term header, Word header_bytes, Term storage, Term bytes, bool contents_die) {
   trace.access({.op = Op::Discard, .a = storage, .b = bytes, .flags = contents_die ? Node::Certain : 0U});
   trace.access({.op = Op::Write, .a = header, .b = trace.terms.constant(header_bytes), .flags = Node::Settles});

@@ -32,10 +32,14 @@ std::optional<Term> call_vector(Interpreter& interpreter, const Invocation& call
 std::optional<Term> call_nodes(Interpreter& interpreter, const Invocation& call);
 std::optional<Term> call_text(Interpreter& interpreter, const Invocation& call);
 
+/// For a function that is followed. It can only hand them to `vprintf` or the like, since `va_arg` synchronises.
+void print_variadic_arguments(Interpreter& interpreter, const Invocation& call);
 /// An MPI function that takes a buffer or waits for one.
 bool is_communication(const clang::FunctionDecl& function);
 /// A member of a standard string, stream or exception.
 bool is_text_class(const clang::ASTContext& context, const clang::CXXMethodDecl* method);
+/// A standard map, set or list of scalars.
+bool has_scalar_nodes(const clang::ASTContext& context, clang::QualType type);
 /// Whether its destructor has a model.
 bool is_modelled_class(const clang::ASTContext& context, clang::QualType type);
 
@@ -43,6 +47,8 @@ bool is_modelled_class(const clang::ASTContext& context, clang::QualType type);
 Term pointer_argument(Interpreter& interpreter, const Invocation& call, std::size_t index);
 /// Returns `pointer` as the call's result, which may be an iterator.
 Term pointer_result(Interpreter& interpreter, const Invocation& call, Term pointer);
+/// The first element of a std::initializer_list, and their number.
+std::pair<Term, Term> listed(Trace& trace, Term list);
 /// Sets each `element` in the range to what is at `value`, an object of type `type`.
 void fill(Interpreter& interpreter, Term first, Term bytes, clang::QualType element, Term value, clang::QualType type);
 /// Reads an object and all that it owns. Returns false unless it is made of scalars, strings and vectors.

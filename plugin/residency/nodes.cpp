@@ -1,5 +1,5 @@
 // The effects of looking up and adding elements in maps, sets and lists. No kernel can walk their nodes, and these
-// calls neither move nor change an element, so only the arguments matter.
+// calls neither move nor change an element, so only the arguments matter. Elements that are scalars may also die.
 #include <clang/AST/DeclTemplate.h>
 
 #include "residency/interpreter.hpp"
@@ -29,6 +29,11 @@ SmallVector<QualType> plain_contents(const ASTContext& context, QualType type) {
   return plain_key && constructs_plainly(context, contents.back()) ? contents : SmallVector<QualType>();
 }
 
+bool holds_scalars(const ASTContext& context, ArrayRef<QualType> contents) {
+  return !contents.empty() &&
+         llvm::all_of(contents, [&](QualType type) { return scalar_of(context, type).has_value(); });
+}
+
 bool pass(Interpreter& interpreter, const Invocation& call, std::size_t index) {
   const QualType type = call.type(index);
   const bool is_text = is_string(interpreter.context(), type);
@@ -41,11 +46,20 @@ bool pass(Interpreter& interpreter, const Invocation& call, std::size_t index) {
 
 }  // namespace
 
+bool has_scalar_nodes(const ASTContext& context, QualType type) {
+  return holds_scalars(context, plain_contents(context, type));
+}
+
 std::optional<Term> call_nodes(Interpreter& interpreter, const Invocation& call) {
   const auto* method = dyn_cast<CXXMethodDecl>(call.callee);
   const ASTContext& context = interpreter.context();
   const auto contents =
       method ? plain_contents(context, context.getCanonicalTagType(method->getParent())) : SmallVector<QualType>();
+  if (holds_scalars(context, contents) && (isa<CXXDestructorDecl>(method) || call.name() == "clear")) {
+    interpreter.trace().add({.op = Op::Scalar});
+    interpreter.trace().other_effects = true;
+    return interpreter.unknown_result(call);
+  }
   const bool finds = method && (method->getOverloadedOperator() == OO_Subscript || call.name() == "at");
   const bool known = finds || llvm::is_contained({"count", "contains", "size", "empty", "insert", "emplace",
                                                   "try_emplace", "push_back", "emplace_back"},

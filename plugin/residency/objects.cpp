@@ -11,6 +11,7 @@ using namespace clang;
 namespace {
 
 constexpr std::size_t most_elements = 16;  // of an array's initialiser, that are followed one by one
+constexpr Word smallest_array = 1024;      // in bytes, that is worth copying on the device
 
 bool is_standard_allocation(const FunctionDecl* function) {
   return function && function->isReplaceableGlobalAllocationFunction() && !function->hasBody();
@@ -140,6 +141,7 @@ void Interpreter::copy_object(Term to, Term from, QualType type) {
   for (const Leaf& leaf : leaves) values.push_back(trace_.peek(at(from, leaf), leaf.type));
   // A derived class may keep members in the padding at the end.
   const Term bytes = terms_.constant(context_.getTypeInfoDataSizeInChars(type).Width.getQuantity());
+  if (leaves.empty() && terms_.value(bytes) >= smallest_array) return trace_.copy(to, from, bytes);
   trace_.read(from, bytes);
   trace_.overwrite(to, bytes);
   for (const auto [leaf, one] : llvm::zip(leaves, values)) trace_.poke(at(to, leaf), leaf.type, one);

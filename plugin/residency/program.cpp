@@ -68,6 +68,11 @@ class Program::Collector : public ConstDynamicRecursiveASTVisitor {
   bool VisitFunctionDecl(const FunctionDecl* function) override {
     program_.overloads_address_of_ |= function->getOverloadedOperator() == OO_Amp && function->getNumParams() < 2 &&
                                       isa<CXXMethodDecl>(function) == (function->getNumParams() == 0);
+    if (function->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDeclaration && !function->isInlined()) {
+      const FunctionDecl* pattern = function->getTemplateInstantiationPattern();
+      if (pattern && pattern->hasBody() && !pattern->isInlined())
+        program_.left_to_other_files_.insert(pattern->getBody()->getBeginLoc());
+    }
     if (!function->doesThisDeclarationHaveABody() || function->isDependentContext() || function->isDefaulted())
       return true;
     if (function->getBody() && seen_.insert(function).second) {
@@ -112,7 +117,9 @@ Program::Program(ASTContext& context) : context_(context) {
     for (const Expr* call : routine.calls) find_temporaries(*call);
     if (llvm::none_of(routine.instances, [](const FunctionDecl* one) { return has_other_copies(*one); })) continue;
     llvm::DenseSet<const Routine*> seen;
-    routine.trusted = can_be_inlined(*routine.instances.front()) && !reaches(routine, routine, seen);
+    // Once inline, an `extern template` would be instantiated here too, where it has no kernels.
+    routine.trusted = can_be_inlined(*routine.instances.front()) && !left_to_other_files_.contains(location) &&
+                      !reaches(routine, routine, seen);
   }
 }
 

@@ -64,6 +64,7 @@ class Program {
   std::vector<const clang::AttributedStmt*> parallel_loops_;
   std::vector<const clang::Expr*> resident_calls_;
   llvm::DenseSet<const clang::Expr*> crossing_;
+  llvm::DenseSet<clang::SourceLocation> left_to_other_files_;  // bodies with an instance that is `extern template`
   llvm::DenseSet<const clang::ParmVarDecl*> temporaries_;
   bool overloads_address_of_ = false;
 };

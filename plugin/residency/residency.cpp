@@ -13,16 +13,17 @@ using namespace clang;
 void force_inlining(const FunctionDecl& function, glue::Edits& edits) {
   const FunctionDecl* pattern = function.getTemplateInstantiationPattern();
   const FunctionDecl& written = pattern ? *pattern : function;
-  const std::string attribute = "__attribute__((always_inline)) ";
   if (!isLambdaCallOperator(&function)) {
+    const std::string attribute = "__attribute__((always_inline)) ";
     const SourceLocation start = written.getInnerLocStart();
     const bool says_inline = written.isInlineSpecified() || written.getLexicalDeclContext()->isRecord();
     return edits.wrap(SourceRange(start, start), says_inline ? attribute : attribute + "inline ", "");
   }
-  const SourceLocation parenthesis = written.getFunctionTypeLoc().getRParenLoc();
-  const SourceLocation brace = function.getBody()->getBeginLoc();
-  if (parenthesis.isValid()) return edits.wrap(SourceRange(parenthesis, parenthesis), "", " " + attribute);
-  edits.wrap(SourceRange(brace, brace), "() " + attribute, "");
+  const SourceRange parameters = written.getFunctionTypeLoc().getParensRange();
+  // If it has no list, both ends are the `]` before it.
+  if (parameters.getBegin() != parameters.getEnd())
+    return edits.wrap(parameters, " LOFT_INLINE_BEFORE ", " LOFT_INLINE_AFTER ");
+  edits.wrap(parameters, "", " LOFT_INLINE_BEFORE () LOFT_INLINE_AFTER ");
 }
 
 void define_marker(const Program& program, const FunctionDecl& function, glue::Edits& edits) {

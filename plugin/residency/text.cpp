@@ -171,7 +171,8 @@ void release_string(Trace& trace, Term string) {
 }
 
 bool is_modelled_class(const ASTContext& context, QualType type) {
-  return is_sealed(type) || is_string(context, type) || !vector_element(context, type).isNull();
+  return is_sealed(type) || is_string(context, type) || !vector_element(context, type).isNull() ||
+         has_scalar_nodes(context, type);
 }
 
 bool is_text_class(const ASTContext& context, const CXXMethodDecl* method) {

@@ -57,7 +57,9 @@ bool stays_at_home(const Stmt* code) {
     return !variable || variable->hasLocalStorage() || variable->getType().isConstQualified();
   }
   if (const auto* construct = dyn_cast<CXXConstructExpr>(code)) {
-    const auto reads_through = [](const Expr* argument) { return !pointee_of_iterator(argument->getType()).isNull(); };
+    const auto reads_through = [](const Expr* argument) {
+      return !pointee_of_iterator(argument->getType()).isNull() && !isa<StringLiteral>(argument->IgnoreParenImpCasts());
+    };
     if (llvm::any_of(construct->arguments(), reads_through)) return false;
   }
   return !isa<ArraySubscriptExpr, CXXNewExpr>(code) && llvm::all_of(code->children(), stays_at_home);

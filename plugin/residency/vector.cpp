@@ -114,9 +114,7 @@ class Vector {
       if (is_position || standard_name(type) == "allocator" || (!call_.by_reference(index) && type->isArithmeticType()))
         continue;
       if (standard_name(type) == "initializer_list") {
-        const Term first = trace_.peek(call_.arguments[index], {});
-        const Term count =
-            trace_.peek(terms_.offset(call_.arguments[index], terms_.constant(8)), {Scalar::Kind::Unsigned, 8});
+        const auto [first, count] = listed(trace_, call_.arguments[index]);
         if (!read_range(first, terms_.offset(first, terms_.multiply(count, stride_)), element_)) return false;
       } else if (!pointee.isNull() && !call_.by_reference(index) && index + 1 < call_.arguments.size()) {
         const Term first = pointer_argument(interpreter_, call_, index);
@@ -179,6 +177,11 @@ class Vector {
     return moves_plainly(context_, element_);
   }
 
+  bool points_to_element(std::size_t index) const {
+    const QualType pointee = pointee_of_iterator(call_.type(index));
+    return !pointee.isNull() && context_.hasSameUnqualifiedType(pointee, element_);
+  }
+
   bool change(const CXXMethodDecl& method) {
     const StringRef name = call_.name();
     const std::vector<Term>& arguments = call_.arguments;
@@ -200,6 +203,11 @@ class Vector {
     if (flat && name == "assign" && arguments.size() == 2 && call_.by_reference(1)) {
       const Term bytes = terms_.multiply(arguments[0], stride_);
       return assign(bytes, [&] { fill(interpreter_, get(Begin), bytes, element_, arguments[1], element_); });
+    }
+    if (flat && name == "assign" && arguments.size() == 2 && points_to_element(0)) {
+      const Term first = pointer_argument(interpreter_, call_, 0);
+      const Term bytes = terms_.subtract(pointer_argument(interpreter_, call_, 1), first);
+      return assign(bytes, [&] { trace_.copy(get(Begin), first, bytes); });
     }
     if (name == "assign" || method.getOverloadedOperator() == OO_Equal) return replace();
     if (name == "pop_back" || name == "erase" || name == "shrink_to_fit") return rearrange(name != "shrink_to_fit");

@@ -194,6 +194,9 @@ long long containers() {
     scalars[t] += 5;
     stir(scalar, 1);
     sum += scalars.at(t);
+    std::map<int, int> brief;
+    brief[0] = t;
+    sum += total(&brief[0], 1);
     const std::vector<Ints> copy = rows;
     sum += total(copy[1]);
   }

@@ -6,11 +6,12 @@
 // RUN: env LOFT_BACKEND=serial %t/stays > %t/expected
 // RUN: env LOFT_BACKEND=opencl LOFT_POISON=1 LOFT_PROFILE=%t/profile.json %t/stays > %t/actual
 // RUN: diff %t/expected %t/actual
-// RUN: python3 %S/Inputs/moved.py %t/profile.json 5000000
+// RUN: python3 %S/Inputs/moved.py %t/profile.json 6000000
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>
+#include <cstdarg>
 #include <cstdlib>
 #include <iomanip>
 #include <map>
@@ -233,6 +234,35 @@ long long rare_paths() {
   return last;
 }
 
+std::pair<long long, int> measured(const Ints& u) { return {total(u), 1}; }
+
+void log(char* line, const char* format, ...) {
+  std::va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(line, 32, format, arguments);
+  va_end(arguments);
+}
+
+long long small_change() {
+  std::array<Ints, 2> levels{Ints(n, 1), Ints(n, 2)};
+  static std::array<int, n> now, before;
+  long long sum = 0;
+  for (int t = 0; t < steps; ++t) {
+    stir(levels[0]);
+    std::rotate(levels.begin(), levels.begin() + 1, levels.end());
+    levels[0].assign(levels[1].begin(), levels[1].end());
+    stir(now.data(), n);
+    before = now;
+    const auto [residual, count] = measured(levels[0]);
+    std::map<int, int> seen;
+    seen[count] = std::max({levels[0][1], levels[0][2], t});
+    char line[32];
+    log(line, "%d", seen[1]);
+    sum += residual + line[0] + total(before.data(), n);
+  }
+  return sum;
+}
+
 void exchange(int* to, const int* from, int count) { std::copy_n(from, count, to); }
 
 long long marked_calls() {
@@ -250,6 +280,6 @@ long long marked_calls() {
 int main(int argc, char** argv) {
   return run({SCENARIO(borders), SCENARIO(listed_sources), SCENARIO(printing_and_maths), SCENARIO(unrelated_memory),
               SCENARIO(maps), SCENARIO(own_class), SCENARIO(fills_and_copies), SCENARIO(short_lives), SCENARIO(lambdas),
-              SCENARIO(instantiations), SCENARIO(rare_paths), SCENARIO(marked_calls)},
+              SCENARIO(instantiations), SCENARIO(rare_paths), SCENARIO(small_change), SCENARIO(marked_calls)},
              argc > 1 ? argv[1] : nullptr);
 }

@@ -25,7 +25,7 @@ function(loft_offload target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^${LOFT_CLANG_MAJOR}\\.")
     list(TRANSFORM options PREPEND "-fplugin-arg-loft-")
     set(flags "-fplugin=$<TARGET_FILE:Loft::plugin>" ${options})
-    add_dependencies(${target} Loft::plugin)
+    set(translator Loft::plugin)
   else()
     # Make does not notice a change of launcher, but it does notice one of flags.
     string(MD5 digest "${options}")
@@ -33,7 +33,17 @@ function(loft_offload target)
     list(TRANSFORM options PREPEND "--")
     get_property(launcher TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER)
     set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER $<TARGET_FILE:Loft::tool> ${options} --compile -- ${launcher})
-    add_dependencies(${target} Loft::tool)
+    set(translator Loft::tool)
+  endif()
+
+  # Where Loft is built in the project, Ninja would hold back only the link step for it. Compiling waits for a custom target.
+  get_target_property(installed ${translator} IMPORTED)
+  if(NOT installed)
+    if(NOT TARGET loft_translator)
+      add_custom_target(loft_translator)
+    endif()
+    add_dependencies(loft_translator ${translator})
+    add_dependencies(${target} loft_translator)
   endif()
 
   # clangd and clang-tidy read these flags from the compile database, but do not run Loft.

@@ -7,6 +7,15 @@
 #include <loft/detail/effects.hpp>
 #include <loft/detail/site.hpp>
 
+// Around a lambda's parameters. No one place for the attribute suits both compilers.
+#ifdef __clang__
+#define LOFT_INLINE_BEFORE
+#define LOFT_INLINE_AFTER __attribute__((always_inline))
+#else
+#define LOFT_INLINE_BEFORE __attribute__((always_inline))
+#define LOFT_INLINE_AFTER
+#endif
+
 namespace loft::memory {
 [[gnu::visibility("default")]] extern __thread bool holding;
 [[gnu::visibility("default")]] extern __thread int region_depth;
