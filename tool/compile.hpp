@@ -10,7 +10,7 @@
 namespace loft::tool {
 
 /// Runs `command` with the glue in place of its source file, and returns its exit status. The glue and the kernels
-/// stay in `<object file>.loft/`.
+/// stay in `<output file>.loft/`. A command that compiles no C++ runs as it is.
 int compile(const std::vector<std::string>& command, const Options& options);
 
 }  // namespace loft::tool

@@ -18,7 +18,7 @@ Usage:
   loft [options] FILE... [-o FOLDER] [-p BUILD_FOLDER] [-- COMPILER_FLAGS]
       Writes NAME.loft.cpp, to compile in place of each FILE, and NAME.cu, .cl, .f90 and .c.
       -p takes each file's flags from compile_commands.json.
-  loft [options] --compile -- COMPILER -c FILE ...
+  loft [options] --compile -- COMPILER FILE ...
       Translates FILE, and runs the compile command on the result.
   loft --devices | --version | --help
 

@@ -141,7 +141,7 @@ class Body {
     idle_ = routine_.instances.front()->isMain();
     frame_ = "loft_frame_" + std::to_string(unit_.guards++);
     const SourceLocation brace = body.front().second->getBeginLoc();
-    edits_.wrap(SourceRange(brace, brace), "", " loft::host::Frame " + frame_ + ";" + guard_parameters(brace));
+    edits_.wrap(SourceRange(brace, brace), "", " ::loft::host::Frame " + frame_ + ";" + guard_parameters(brace));
     statement(body, true);
     for (const auto& [place, variable] : returns_) {
       const std::string spare = spared_.lookup(variable->getLocation());
@@ -186,10 +186,10 @@ class Body {
     idle_ = false;
     remark(findings, at);
     const auto synchronises = [](const Finding& one) { return one.summary.synchronises; };
-    if (llvm::all_of(findings, synchronises)) return "loft::host::synchronise()";
+    if (llvm::all_of(findings, synchronises)) return "::loft::host::synchronise()";
     const std::string table = unit_.tables.spell(findings, at);
     if (calls) return (any(findings, &Summary::temporaries) ? "(true, " : "(false, ") + table + ")";
-    return (posts ? "loft::host::record(" : "loft::host::prepare(") + table + ")";
+    return (posts ? "::loft::host::record(" : "::loft::host::prepare(") + table + ")";
   }
 
   void surround(const Code& code, bool in_block, const std::string& before, const std::string& after = "") {
@@ -233,10 +233,10 @@ class Body {
     std::string before = preparation(findings, at);
     const bool calls = any(findings, &Summary::calls);
     const bool transfers = llvm::all_of(findings, [](const Finding& one) { return one.summary.only_transfers; });
-    if (StringRef table = before; transfers && table.consume_front("loft::host::prepare")) {
-      return surround(code, false, "if (!loft::host::transfer" + table.str() + ") { ", " }");
+    if (StringRef table = before; transfers && table.consume_front("::loft::host::prepare")) {
+      return surround(code, false, "if (!::loft::host::transfer" + table.str() + ") { ", " }");
     }
-    if (calls) before = "loft::host::Call loft_call_" + std::to_string(unit_.guards++) + before;
+    if (calls) before = "::loft::host::Call loft_call_" + std::to_string(unit_.guards++) + before;
     if (!before.empty()) before += "; ";
     surround(code, in_block && !calls, before);
   }
@@ -265,10 +265,10 @@ class Body {
     std::string before = preparation(findings, at), after;
     if (any(findings, &Summary::calls)) {
       const std::string name = "loft_call_" + std::to_string(unit_.guards++);
-      before = "loft::host::Call " + name + before;
+      before = "::loft::host::Call " + name + before;
       after = " " + name + ".end();";
     }
-    if (copies) after += " loft::host::prepare(" + unit_.tables.spell(again, at) + ");";
+    if (copies) after += " ::loft::host::prepare(" + unit_.tables.spell(again, at) + ");";
     for (const Each<VarDecl>& variable : variables) after += guard(variable, Death::Certain);
     surround(code, in_block, before.empty() ? "" : before + "; ", after);
   }
@@ -308,7 +308,7 @@ class Body {
       spared_[at] = name + ".returned(" + unit_.tables.choose(spared, at, arguments) + "); ";
     }
     for (const std::string& argument : arguments) table += ", " + argument;
-    return " loft::host::Local " + name + "(" + table + ");";
+    return " ::loft::host::Local " + name + "(" + table + ");";
   }
 
   std::string guard_parameters(SourceLocation brace) {
@@ -328,7 +328,7 @@ class Body {
       if (is_pack(*parameter.front().second))
         findings = opaque({{parameter.front().first, nullptr}}, "a parameter pack dies");
       remark(findings, at, " when this parameter dies");
-      text += " loft::host::Local loft_local_" + std::to_string(unit_.guards++) + "(" +
+      text += " ::loft::host::Local loft_local_" + std::to_string(unit_.guards++) + "(" +
               unit_.tables.spell(findings, brace) + ");";
     }
     return text;
@@ -358,7 +358,7 @@ class Body {
     const std::string before = preparation(findings, first.getBeginLoc());
     if (before.empty()) return;
     edits_.wrap(first.getSourceRange(),
-                "(void(" + (any(findings, &Summary::calls) ? "loft::host::Call" + before : before) + "), ", ")");
+                "(void(" + (any(findings, &Summary::calls) ? "::loft::host::Call" + before : before) + "), ", ")");
   }
 
   /// The initialiser of a declaration of one scalar, if it is written so that a call can go before it.
@@ -448,7 +448,7 @@ class Body {
     std::string text;
     if (!is_empty(header)) {
       const std::string table = unit_.tables.spell(header, code.front().second->getBeginLoc());
-      text = " loft::host::Local loft_local_" + std::to_string(unit_.guards++) + "(" + table + ");";
+      text = " ::loft::host::Local loft_local_" + std::to_string(unit_.guards++) + "(" + table + ");";
     }
     for (const Each<VarDecl>& variable : variables_of(parts.element)) text += guard(variable, Death::Certain);
     return text;

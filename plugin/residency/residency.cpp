@@ -57,7 +57,7 @@ std::vector<Remark> instrument(ASTContext& context, glue::Keys& keys, glue::Edit
   }
   for (const AttributedStmt* loop : program.parallel_loops()) {
     if (unit.resident_loops.contains(loop)) continue;
-    edits.wrap(*loop, "{ ", " loft::host::settle(); }");
+    edits.wrap(*loop, "{ ", " ::loft::host::settle(); }");
     unit.remarks.emplace_back(loop->getBeginLoc(),
                               "all arrays return to the host after this loop: Loft cannot follow the code around it");
   }

@@ -12,7 +12,7 @@ std::string Tables::define(const Summary& summary, std::vector<std::string>& arg
   const std::string initialiser = to_source(summary, arguments);
   const auto [entry, added] = names_.try_emplace(initialiser, "effects_" + std::to_string(names_.size()));
   if (added) definitions_ += "[[maybe_unused]] constexpr Node " + entry->second + "[] = " + initialiser + ";\n";
-  return "loft::host::" + entry->second;
+  return "::loft::host::" + entry->second;
 }
 
 std::string Tables::choose(std::span<const Finding> findings, clang::SourceLocation at,
@@ -35,7 +35,7 @@ std::string Tables::choose(std::span<const Finding> findings, clang::SourceLocat
   }
   const std::string name = "choices_" + std::to_string(choices_++);
   definitions_ += "constexpr Choice " + name + "[] = {" + choices + "{nullptr, nullptr}};\n";
-  return "loft::host::chosen<loft::host::" + name + ", " + keys.front().type + ">()";
+  return "::loft::host::chosen<::loft::host::" + name + ", " + keys.front().type + ">()";
 }
 
 std::string Tables::spell(std::span<const Finding> findings, clang::SourceLocation at) {

@@ -35,6 +35,27 @@ int wide(int x) {
 
 int bound();
 
+template <int Depth>
+void nest(int& x, int n) {
+  if constexpr (Depth > 0) {
+    // CHECK-DAG: refusals.cpp:[[@LINE+1]]:{{[0-9]+}}: error: loops nest more than 32 deep
+    for (int k = 0; k < n; ++k) nest<Depth - 1>(x, n);
+  }
+  ++x;
+}
+
+const int huge_table[1 << 21] = {1};
+
+void limits(int* a, int n) {
+  [[loft::parallel]]
+  for (int i = 0; i < n; ++i)
+    nest<40>(a[i], n);
+  [[loft::parallel]]
+  for (int i = 0; i < n; ++i)
+    // CHECK-DAG: refusals.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}table{{.*}} limit
+    a[i] = huge_table[i];
+}
+
 void loops(std::vector<int>& a, std::vector<bool>& flags, int (*f)(int), int n) {
   [[loft::parallel]]
   for (int i = 0; i < n; ++i) {

@@ -293,6 +293,18 @@ long long unguarded_functions() {
   return sum + total(u);
 }
 
+namespace shapes {
+struct loft {
+  Ints cells = Ints(n, 1);
+};
+
+long long hidden_namespace() {
+  loft shape;
+  stir(shape.cells);
+  return shape.cells[1];
+}
+}  // namespace shapes
+
 int global[n];
 
 void stop_if_large(double value) {
@@ -308,8 +320,9 @@ long long hidden_exit() {
 }
 
 int main(int argc, char** argv) {
-  return run({SCENARIO(scalars_and_members), SCENARIO(temporaries), SCENARIO(changing_addresses),
-              SCENARIO(partial_overwrites), SCENARIO(half_built), SCENARIO(containers), SCENARIO(beyond_the_end),
-              SCENARIO(other_threads), SCENARIO(unguarded_functions), SCENARIO(hidden_exit)},
-             argc > 1 ? argv[1] : nullptr);
+  return run(
+      {SCENARIO(scalars_and_members), SCENARIO(temporaries), SCENARIO(changing_addresses), SCENARIO(partial_overwrites),
+       SCENARIO(half_built), SCENARIO(containers), SCENARIO(beyond_the_end), SCENARIO(other_threads),
+       SCENARIO(unguarded_functions), SCENARIO(shapes::hidden_namespace), SCENARIO(hidden_exit)},
+      argc > 1 ? argv[1] : nullptr);
 }

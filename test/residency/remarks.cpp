@@ -15,7 +15,7 @@ void step(float* a, int n, volatile int& flag) {
   // CHECK: [[@LINE+1]]:3: remark: all arrays return to the host: a volatile or atomic object is written
   flag = 1;
   // A host loop keeps its text, and the optimiser still knows that nothing changes `n`.
-  // GLUE: {{^}}  loft::host::prepare(loft::host::effects_{{[0-9]+}}, {{[an], [an]}});
+  // GLUE: {{^}}  ::loft::host::prepare(::loft::host::effects_{{[0-9]+}}, {{[an], [an]}});
   // GLUE-SAME: for (int i = 0; i < n; ++i) a[i] += 1;
   // CHECK: [[@LINE+1]]:3: remark: host code touches array memory
   for (int i = 0; i < n; ++i) a[i] += 1;
