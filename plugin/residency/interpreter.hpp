@@ -180,6 +180,7 @@ class Interpreter {
   std::vector<Cleanup> scope_cleanups_, expression_cleanups_;
   llvm::DenseMap<const clang::ValueDecl*, Term> outer_variables_;
   llvm::DenseSet<const clang::ValueDecl*> inner_statics_;
+  llvm::DenseSet<const clang::CXXRecordDecl*> being_destroyed_;
   int work_ = 0, throws_ = 0;
   bool trusting_ = false, has_trusted_ = false;  // under `[[loft::touches]]`
   bool through_closure_ = false;                 // variables are named that the statement does not name itself

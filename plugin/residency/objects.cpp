@@ -216,11 +216,13 @@ void Interpreter::destroy(Term address, QualType type) {
 
 void Interpreter::destroy_parts(Term address, const CXXRecordDecl& record) {
   if (record.isUnion()) return;
-  for (const FieldDecl* member : llvm::reverse(llvm::to_vector(record.fields())))
-    destroy(field(address, *member), member->getType());
+  if (!being_destroyed_.insert(&record).second) return trace_.synchronise("a class holds objects of its own type");
+  const auto members = llvm::to_vector(record.fields());
+  for (const FieldDecl* member : llvm::reverse(members)) destroy(field(address, *member), member->getType());
   for (const CXXBaseSpecifier& parent : llvm::reverse(record.bases())) {
     destroy(base(address, context_.getCanonicalTagType(&record), parent), parent.getType());
   }
+  being_destroyed_.erase(&record);
 }
 
 }  // namespace loft::residency

@@ -203,6 +203,23 @@ long long containers() {
   return sum;
 }
 
+struct Tree {
+  int a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0, h = 0;
+  Ints cells;
+  std::vector<Tree> children;
+};
+
+long long trees() {
+  long long sum = 0;
+  for (int t = 0; t < 4; ++t) {
+    Tree root;
+    root.children.resize(1);
+    root.children[0].cells.assign(n, t);
+    sum += total(root.children[0].cells);
+  }
+  return sum;
+}
+
 // A loop's uploads may run past an array whose end only the data knows, into memory that is used later.
 void add_some(int* out, const int* values, const int* present, int count) {
   [[loft::parallel]] for (int i = 0; i < count; ++i)
@@ -322,7 +339,7 @@ long long hidden_exit() {
 int main(int argc, char** argv) {
   return run(
       {SCENARIO(scalars_and_members), SCENARIO(temporaries), SCENARIO(changing_addresses), SCENARIO(partial_overwrites),
-       SCENARIO(half_built), SCENARIO(containers), SCENARIO(beyond_the_end), SCENARIO(other_threads),
+       SCENARIO(half_built), SCENARIO(containers), SCENARIO(trees), SCENARIO(beyond_the_end), SCENARIO(other_threads),
        SCENARIO(unguarded_functions), SCENARIO(shapes::hidden_namespace), SCENARIO(hidden_exit)},
       argc > 1 ? argv[1] : nullptr);
 }
