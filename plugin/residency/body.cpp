@@ -415,6 +415,9 @@ class Body {
     const Control parts = parts_of_control(code);
     const bool is_loop = !isa<IfStmt, SwitchStmt>(first);
     const auto give_up = [&] {
+      for (const Code* head : {&parts.init, &parts.condition_variable}) {
+        for (const Each<VarDecl>& variable : variables_of(*head)) spared_.erase(variable.front().second->getLocation());
+      }
       simple(code, in_block,
              launches(code) ? opaque(code, "a variable is declared in the head of this statement") : analyse(code));
     };

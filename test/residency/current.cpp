@@ -76,6 +76,11 @@ Ints returned_from_a_host_loop(int seed) {
     if (k == seed) return cells;
 }
 
+Ints returned_from_a_head(int seed) {
+  if (Ints cells(n, seed); total(cells) > 0) return cells;
+  return Ints(n);
+}
+
 long long temporaries() {
   long long sum = 0;
   for (int t = 0; t < 4; ++t) {
@@ -85,7 +90,7 @@ long long temporaries() {
     sum += total(Ints(n, t + 9).data(), n);
     sum += made(t)[5];
     const Ints found = returned_from_a_host_loop(t);
-    sum += found[9];
+    sum += found[9] + returned_from_a_head(t)[1];
     const Ints& extended = Ints(n, 2 * t);
     sum += total(extended);
     const Copied result = one_of_two(t);
