@@ -3,6 +3,7 @@
 #include <array>
 
 #include "analysis/analysis.hpp"
+#include "analysis/compaction.hpp"
 #include "analysis/conflicts.hpp"
 #include "analysis/induction.hpp"
 #include "analysis/patterns.hpp"
@@ -79,6 +80,7 @@ std::string in_words(const Pattern& pattern) {
 
 void prepare(Nest& nest) {
   solve_inductions(nest);
+  skip_overwritten_stores(nest);
   make_updates_atomic(nest);
   check_variables(nest);
   Flow flow(nest.loop);

@@ -1,8 +1,10 @@
 // Calls that are not inlined because the compiler or the C library defines them.
 #include <algorithm>
+#include <utility>
 
 #include "frontend/lower/lowerer.hpp"
 #include "frontend/lower/maths.hpp"
+#include "frontend/memory/pieces.hpp"
 #include "frontend/types.hpp"
 #include "ir/build.hpp"
 
@@ -24,6 +26,48 @@ QualType pointee_of(const Expr& argument) {
     original = conversion->getSubExpr();
   }
   return original->getType()->getPointeeType().getUnqualifiedType();
+}
+
+/// A number that is certain to divide `length`.
+std::int64_t known_factor(const ir::Expr& length) {
+  return ir::as_integer(length->op == ir::Op::Mul ? length->operands[1] : length).value_or(1);
+}
+
+/// `memcmp`. Arrays of one integer type are compared in whole elements, so that they need not be split into bytes.
+ir::Expr compare_memory(Context& context, Memory& memory, Place left, Place right, const ir::Expr& length) {
+  const std::int64_t factor = known_factor(length);
+  if (!left.type->isIntegerType() || !context.ast.hasSameType(left.type, right.type) ||
+      factor % size_of(context, left.type) != 0) {
+    left.type = right.type = context.ast.UnsignedCharTy;
+  }
+  const std::int64_t size = size_of(context, left.type);
+  const ir::Var order = ir::temporary(Scalar::I32, "order");
+  const ir::Expr equal = ir::integer(Scalar::I32, 0);
+  context.code.emit(ir::Declare{order, equal});
+  memory.repeat(
+      ir::integer(Scalar::I64, 0), context.code.share(ir::cast(Scalar::I64, length) / size), [&](const ir::Expr& k) {
+        const auto key = [&](const Place& first) {
+          const Value element = memory.load({first.at.advanced(k, size), first.type});
+          const ir::Expr bits = ir::cast(unsigned_type(int(size)), std::get<ir::Expr>(element));
+          return context.code.share(maths_function("bswap", {bits}));
+        };
+        const ir::Expr a = key(left), b = key(right);
+        const ir::Expr sign = ir::cast(Scalar::I32, ir::less(b, a)) - ir::cast(Scalar::I32, ir::less(a, b));
+        context.code.emit(ir::Assign{order, ir::select(ir::equals(ir::ref(order), equal), sign, ir::ref(order))});
+      });
+  return context.code.snapshot(ir::ref(order));
+}
+
+ir::Expr length_of_text(Context& context, Memory& memory, const Place& first) {
+  const ir::Var length = ir::temporary(Scalar::U64, "length");
+  context.code.emit(ir::Declare{length, ir::integer(Scalar::U64, 0)});
+  ir::Block body = context.code.branch([&] {
+    const Value letter = memory.load({first.at.advanced(ir::ref(length), 1), first.type});
+    context.code.emit(ir::If{ir::negation(ir::cast(Scalar::Bool, std::get<ir::Expr>(letter))), {ir::Break{}}, {}});
+    context.code.emit(ir::Assign{length, ir::ref(length) + 1});
+  });
+  context.code.emit(ir::While{std::move(body), {}, context.here()});
+  return context.code.snapshot(ir::ref(length));
 }
 
 }  // namespace
@@ -66,10 +110,24 @@ std::optional<Value> Lowerer::builtin(const FunctionDecl& callee, const CallExpr
     return Value();
   }
   if (is_one_of(name, {"memcpy", "memmove", "memset"})) return memory_function(name, source);
+  const auto pointee = [&](unsigned k) { return Place{pointer(source.getArg(k)), pointee_of(*source.getArg(k))}; };
+  if (name == "memcmp") {
+    const Place left = pointee(0), right = pointee(1);
+    return compare_memory(context_, memory_, left, right, scalar(source.getArg(2)));
+  }
+  if (is_one_of(name, {"add_overflow", "sub_overflow", "mul_overflow"})) {
+    const ir::Expr x = code_.share(scalar(source.getArg(0))), y = code_.share(scalar(source.getArg(1)));
+    const Place out = pointee(2);
+    const auto checked = checked_arithmetic(name, x, y, *scalar_of(context_, out.type));
+    if (!checked) context_.refuse("the operands and the result of this checked operation must have one type");
+    memory_.store(out, checked->result);
+    return checked->overflows;
+  }
   if (Expr::EvalResult result; source.EvaluateAsRValue(result, context_.ast) && !result.HasSideEffects) {
     if (ir::Expr literal = literal_of(context_, result.Val, source.getType())) return literal;
   }
   if (source.getNumArgs() == 0) return std::nullopt;
+  if (name == "strlen") return length_of_text(context_, memory_, pointee(0));
   if (std::optional<Value> value = maths_with_pointers(name, source)) return value;
 
   const auto all_are = [&](bool (Type::*kind)() const) {
@@ -85,6 +143,10 @@ std::optional<Value> Lowerer::builtin(const FunctionDecl& callee, const CallExpr
   std::vector<ir::Expr> arguments;
   for (const Expr* argument : source.arguments()) arguments.push_back(code_.share(scalar(argument)));
   if (name == "complex") return arguments;
+  // The parallel loop's own start and bound are computed on the host.
+  if (const ir::Expr rounded = body_point_ ? nullptr : rounding_in_arithmetic(name, arguments[0])) {
+    return convert(rounded, source.getType());
+  }
   const ir::Expr result = maths_function(name, arguments);
   if (!result) return std::nullopt;
   return code_.snapshot(std::get<ir::Expr>(convert(result, source.getType())));
@@ -151,7 +213,7 @@ Value Lowerer::memory_function(StringRef name, const CallExpr& source) {
   }
   const ir::Expr length = scalar(source.getArg(2));
   const std::int64_t known = ir::as_integer(length).value_or(-1);
-  const std::int64_t factor = ir::as_integer(length->op == ir::Op::Mul ? length->operands[1] : length).value_or(1);
+  const std::int64_t factor = known_factor(length);
 
   // Keep the objects' own types where the length allows, so that they need not be split into bytes.
   const auto whole_elements = [&](Place& place) {
@@ -172,7 +234,12 @@ Value Lowerer::memory_function(StringRef name, const CallExpr& source) {
                    context_.ast.getConstantArrayType(place.type, llvm::APInt(64, known / element), nullptr,
                                                      ArraySizeModifier::Normal, 0)};
     };
-    memory_.copy_bytes(as_array(to, size), as_array(from, source_size));
+    Place original = as_array(from, source_size);
+    if (name == "memmove") {
+      const Place copy = allocate(&source, original.type);
+      memory_.copy(copy, std::exchange(original, copy));
+    }
+    memory_.copy_bytes(as_array(to, size), original);
     return to.at;
   }
   if (size != source_size) {

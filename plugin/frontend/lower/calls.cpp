@@ -53,6 +53,15 @@ bool is_self_contained(const ir::Block& body) {
 
 Value Lowerer::call(const CallExpr& source, const Place* result) {
   if (isa<CXXPseudoDestructorExpr>(source.getCallee()->IgnoreParens())) return {};
+  // The operators of `2.0i` and `1.5_km` take a `long double`.
+  if (Expr::EvalResult constant; isa<UserDefinedLiteral>(source) && !source.isGLValue() &&
+                                 source.EvaluateAsRValue(constant, context_.ast) && !constant.HasSideEffects) {
+    if (const auto table = knowledge_.tables.find(&source, "literal", source.getType(), constant.Val)) {
+      if (!result) return memory_.load(*table);
+      memory_.copy(*result, *table);
+      return {};
+    }
+  }
   const FunctionDecl& callee = callee_of(source);
   if (std::optional<Value> value = builtin(callee, source)) return *value;
 

@@ -94,7 +94,13 @@ Pointer Lowerer::to_related_class(const Pointer& object, const CastExpr& source)
     offset += offset_of_base(context_, derived, *base);
     derived = base->getType();
   }
-  return object.moved(goes_down ? -offset : offset);
+  Pointer related = object.moved(goes_down ? -offset : offset);
+  const bool may_be_null = source.getType()->isPointerType() && source.getCastKind() != CK_UncheckedDerivedToBase &&
+                           !isa<CXXThisExpr>(source.getSubExpr()->IgnoreParenImpCasts());
+  if (offset != 0 && may_be_null) {
+    related.targets.insert(related.targets.begin(), Target{.when = ir::negation(is_not_null(object))});
+  }
+  return related;
 }
 
 Value Lowerer::bit_cast(const CastExpr& source) {

@@ -110,6 +110,45 @@ StringRef without_suffix(StringRef name, Scalar argument) {
   return argument == Scalar::F32 && name.ends_with("f") && !ends_in_f ? name.drop_back() : name;
 }
 
+Expr rounding_in_arithmetic(StringRef name, const Expr& x) {
+  const Scalar type = x->type.scalar;
+  if (!plan::is_float(type)) return nullptr;
+  name = without_suffix(name, type);
+  const auto number = [&](double value) { return real(type, value); };
+  const Expr cut = cast(type, cast(Scalar::I64, x));
+  const auto step = [&](const Expr& up, const Expr& down) { return cut + cast(type, up) - cast(type, down); };
+  Expr whole;
+  if (name == "trunc") whole = cut;
+  if (name == "floor") whole = step(boolean(false), less(x, cut));
+  if (name == "ceil") whole = step(less(cut, x), boolean(false));
+  if (name == "round" || name == "lround" || name == "llround") {
+    whole = step(at_most(number(0.5), x - cut), at_most(x - cut, number(-0.5)));
+  }
+  if (!whole) return nullptr;
+  const Expr may_have_fraction = both(less(number(-0x1p52), x), less(x, number(0x1p52)));
+  return select(may_have_fraction, select(equals(whole, number(0)), x * number(0), whole), x);
+}
+
+std::optional<Checked> checked_arithmetic(StringRef name, const Expr& x, const Expr& y, Scalar type) {
+  const Op op = name.starts_with("add") ? Op::Add : name.starts_with("sub") ? Op::Sub : Op::Mul;
+  const bool is_signed = plan::is_signed(type);
+  const Scalar bits = unsigned_type(plan::size_of(type));
+  const Expr result = cast(type, binary(op, cast(bits, x), cast(bits, y))), zero = integer(type, 0);
+  const auto is_narrow = [](Scalar one) { return plan::size_of(one) < 4 || one == Scalar::I32; };
+  if (is_narrow(x->type.scalar) && is_narrow(y->type.scalar) && type != Scalar::U64) {
+    return {
+        {result, binary(Op::Ne, cast(Scalar::I64, result), binary(op, cast(Scalar::I64, x), cast(Scalar::I64, y)))}};
+  }
+  if (x->type != type || y->type != type) return std::nullopt;
+  if (op != Op::Mul) {
+    const Expr moved_back = op == Op::Add ? less(result, x) : less(x, result);
+    return {{result, binary(Op::Ne, moved_back, less(y, zero))}};
+  }
+  const Expr differs = both(binary(Op::Ne, y, zero), binary(Op::Ne, result / y, x));
+  if (!is_signed) return {{result, differs}};
+  return {{result, select(equals(y, integer(type, -1)), both(less(x, zero), less(result, zero)), differs)}};
+}
+
 Expr maths_function(StringRef name, const std::vector<Expr>& arguments) {
   if (arguments.empty()) return nullptr;
   if (name == "fpclassify") {

@@ -1,6 +1,8 @@
 // The functions of <cmath>, and the built-ins behind <bit>, as IR.
 #pragma once
 
+#include <optional>
+
 #include <llvm/ADT/StringRef.h>
 
 #include "frontend/memory/value.hpp"
@@ -13,5 +15,14 @@ ir::Expr maths_function(llvm::StringRef name, const std::vector<ir::Expr>& argum
 
 /// `sqrt` for `sqrtf`: the name of the function for double, given the type of the first argument.
 llvm::StringRef without_suffix(llvm::StringRef name, ir::Scalar argument);
+
+/// `floor`, `ceil`, `trunc` or `round` in operations that the host can compute. Null for any other function.
+ir::Expr rounding_in_arithmetic(llvm::StringRef name, const ir::Expr& x);
+
+struct Checked {
+  ir::Expr result, overflows;
+};
+/// `add_overflow`, `sub_overflow` or `mul_overflow`, giving a `type`. Nothing for a mixture of wide types.
+std::optional<Checked> checked_arithmetic(llvm::StringRef name, const ir::Expr& x, const ir::Expr& y, ir::Scalar type);
 
 }  // namespace loft::frontend

@@ -269,7 +269,11 @@ void Memory::copy(const Place& to, const Place& from) {
     pending.emplace_back(places[0], load(places[1]));
   };
   for_each_scalar({to, {from.at, to.type}}, 0, visit, !is_small);
-  for (const auto& [place, value] : pending) store(place, value);
+  const bool is_variable = std::ranges::none_of(to.at.targets, &Target::subscripted);
+  for (auto& [place, value] : pending) {
+    for (Target& target : place.at.targets) target.in_whole = is_variable;
+    store(place, value);
+  }
 }
 
 void Memory::zero(const Place& place) {

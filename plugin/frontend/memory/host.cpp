@@ -137,7 +137,9 @@ void HostRegion::store(const Target& at, const Expr& value) {
   const Scalar type = value->type.scalar;
   if (is_fixed(at) && is_carried(at)) {
     if (assigned_.insert(&fixed(at, type)).second) context_.repeat_attempt();
-    context_.code.emit(Assign{carried_variable(at, type), value, context_.here()});
+    const Var var = carried_variable(at, type);
+    if (at.in_whole) std::ranges::find(host_.carried, var, &Carried::var)->element = false;
+    context_.code.emit(Assign{var, value, context_.here()});
     return;
   }
   context_.learn(stored_);
@@ -176,6 +178,7 @@ Pointer HostRegion::load_pointer(const Target& at, clang::QualType type) {
 
   Pointer result = Pointer::to(&pointee);
   if (!assigned_.contains(&pointer)) return result;
+  if (pointer.repointed && at.subscripted) return load_row(at);
   if (pointer.repointed) {
     context_.refuse("pointer '" + pointer.value->name +
                     "' is declared outside the parallel loop, which both points it " +
@@ -219,7 +222,9 @@ Pointer HostRegion::load_row(const Target& at) {
     const std::optional<ContainerSize> size = container_size(context_, at.field);
     if (size && size->kind == ContainerSize::Kind::EndPointer) rows->buffer_->row_end = int(size->value);
   }
-  return {{Target{.region = rows, .row = cast(Scalar::I64, subscript(at, 8))}}};
+  // A pointer that is never followed is its value, since the slot may hold another by the time that it is used.
+  const Expr row = rows->row_offsets_ ? cast(Scalar::I64, subscript(at, 8)) : load(at, Scalar::I64);
+  return {{Target{.region = rows, .row = row}}};
 }
 
 void HostRegion::store_pointer(const Target& at, clang::QualType, const Pointer& value) {
@@ -239,6 +244,7 @@ Expr HostRegion::address(const Target& at) {
     for (const Offset::Term& term : at.offset.terms) sum = sum + cast(Scalar::I64, term.index) * term.scale;
     return sum + at.offset.constant;
   }
+  if (!row_offsets_) return at.row + bytes_of(at);
   if (!is_host(at.row)) {
     return context_.code.snapshot(ir::load(parent_->view(Scalar::I64), at.row, 1, context_.here())) + bytes_of(at);
   }
@@ -287,6 +293,7 @@ Expr HostRegion::subscript(const Target& at, int size) {
   if (!row_offsets_) {
     row_offsets_ = std::make_shared<Array>(
         Array{.name = buffer_->name + "_rows", .element = Scalar::I64, .space = Space::RowOffsets, .buffer = buffer_});
+    throw Restart{};
   }
   // Row offsets never change, so this load may stand in any later expression.
   const Expr start = ir::load(row_offsets_, at.row, 1, context_.here());

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "frontend/memory/host.hpp"
 #include "frontend/memory/pieces.hpp"
 #include "frontend/types.hpp"
 #include "ir/build.hpp"
@@ -16,6 +17,7 @@ using namespace ir;
 namespace {
 
 constexpr std::int64_t largest_object = 1 << 16;
+constexpr std::size_t most_late_origins = 32;
 
 /// Host values are repeated at each use, so a long one gets a name.
 Expr bounded(Context& context, const Expr& value, const std::string& name) {
@@ -93,7 +95,8 @@ class Locals::Object : public Region {
       Target target{.region = origin ? owner_.regions_.at(origin) : nullptr, .subscripted = true};
       target.when = equals(context_.code.snapshot(ref(slot.var)), integer(Scalar::I32, std::int64_t(k)));
       if (origin) target.offset.add(context_.code.snapshot(ref(choice.offset)), slot.facts->unit);
-      target.row = context_.code.snapshot(ref(choice.row));
+      const auto* host = dynamic_cast<const HostRegion*>(target.region);
+      if (host && host->buffer()->parent) target.row = context_.code.snapshot(ref(choice.row));
       pointer.targets.push_back(std::move(target));
     }
     if (pointer.targets.empty()) return Pointer::to(nullptr);
@@ -248,6 +251,10 @@ class Locals::Object : public Region {
     if (std::ranges::count(slot.origins, origin) > 0) return;
     slot.origins.push_back(origin);
     if (std::ranges::any_of(context_.loops, [&](const OpenLoop& loop) { return slot.read_in.contains(loop.serial); })) {
+      // In `p = p->next` each attempt finds one more region.
+      if (facts.late_origins.size() == most_late_origins) {
+        context_.refuse("a parallel loop cannot follow a chain of pointers of unknown length; link the nodes by index");
+      }
       facts.late_origins.push_back(origin);
       context_.repeat_attempt();
     }

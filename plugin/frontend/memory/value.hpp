@@ -39,9 +39,10 @@ struct Offset {
 struct Target {
   Region* region = nullptr;  // null for the null pointer
   Offset offset;
-  ir::Expr when;             // among the alternatives that are left; null for the last
-  ir::Expr row;              // in a region of rows: the index of the row's pointer
+  ir::Expr when;  // among the alternatives that are left; null for the last
+  ir::Expr row;   // in a region of rows: the index of the row's pointer, or its value if it is never followed
   bool subscripted = false;  // reached by pointer arithmetic, and not only through members
+  bool in_whole = false;     // stored by assigning a whole variable, of which it is a part
   int piece = 0;             // if set, access it in unsigned pieces of at most this size: it is packed or in a union
   const clang::FieldDecl* field = nullptr;  // the member that it points to
   std::string path;                         // the members that lead to it, as in ".pos.x"

@@ -37,7 +37,9 @@ class Propagator {
     for (Stmt& stmt : block) {
       if (!result.empty() && result.back().as<Break>()) break;
       for (Expr* expr : expressions_of(stmt)) {
-        *expr = rewrite(*expr, [this](const Expr& node) { return improved(node); });
+        const auto* loop = stmt.as<For>();
+        const Block* body = loop && expr != &loop->begin ? &loop->body : nullptr;
+        *expr = rewrite(*expr, [&](const Expr& node) { return improved(node, body); });
       }
       auto* branch = stmt.as<If>();
       if (const auto decided = branch ? as_integer(branch->condition) : std::nullopt) {
@@ -95,12 +97,27 @@ class Propagator {
     }
   }
 
-  Expr improved(const Expr& node) {
+  static bool changes(const Block& body, const Expr& value) {
+    bool found = false;
+    for_each_stmt(body, [&](const Stmt& stmt) {
+      const Var var = assigned_by(stmt);
+      const auto* store = stmt.as<Store>();
+      const auto* atomic = stmt.as<Atomic>();
+      const ArrayRef array = store ? store->array : atomic ? atomic->array : nullptr;
+      found = found || (var && uses(value, var)) ||
+              (array && any_node(value, [&](const Expr& node) { return node->array == array; }));
+    });
+    return found;
+  }
+
+  /// A loop's bound must not come to depend on anything that its `body` changes.
+  Expr improved(const Expr& node, const Block* body) {
     if (node->op == Op::Variable) {
       const auto found = facts_.find(node->var.get());
       if (found == facts_.end() || !still_holds(found->second)) return node;
       const Fact& fact = found->second;
       if (fact.loop_depth != loop_depth_ && !is_atom(fact.value)) return node;
+      if (body && !is_host(fact.value) && changes(*body, fact.value)) return node;
       changed = true;
       return fact.value;
     }

@@ -1,0 +1,11 @@
+// Compaction without a branch, `out[m] = x; m += keep;`, stores to one element until `m` moves on.
+#pragma once
+
+#include "ir/nest.hpp"
+
+namespace loft::analysis {
+
+/// Skips each store that the next iteration would overwrite, so that every element has one writer.
+void skip_overwritten_stores(ir::Nest& nest);
+
+}  // namespace loft::analysis
