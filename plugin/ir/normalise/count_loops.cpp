@@ -284,7 +284,7 @@ class Counter {
       const Var current = variable(induction.var->name, induction.var->type);
       current->temporary = induction.var->temporary;
       loop.body.emplace_back(Declare{current, value_at(ref(loop.counter))});
-      use_instead(induction.var, current, may_stop);
+      use_instead(induction, current, may_stop);
       const Expr last = maximum(end, begin) + (tests_first && induction.steps_early);
       if (!may_stop) after.emplace_back(Assign{induction.var, value_at(last), loop_.at});
     }
@@ -295,11 +295,15 @@ class Counter {
   }
 
   /// A loop that may stop early has to keep the outer variable up to date as it goes.
-  void use_instead(const Var& outer, const Var& current, bool keeps_outer) {
+  void use_instead(const Induction& induction, const Var& current, bool keeps_outer) {
+    const Var& outer = induction.var;
     rewrite(loop_.body, [&](const Expr& node) { return node->var == outer ? ref(current) : node; });
     const auto update = std::ranges::find(loop_.body, outer, assigned_by);
     update->as<Assign>()->var = current;
-    if (keeps_outer) loop_.body.insert(update + 1, Assign{outer, ref(current), loop_.at});
+    if (!keeps_outer) return;
+    // Any but the counter stays a sum, so that an outer loop can reduce it.
+    const Expr next = &induction == lead_ ? ref(current) : ref(outer) + cast(outer->type.scalar, induction.step);
+    loop_.body.insert(update + 1, Assign{outer, next, loop_.at});
   }
 
   While& loop_;

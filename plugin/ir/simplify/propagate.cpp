@@ -38,7 +38,7 @@ class Propagator {
       if (!result.empty() && result.back().as<Break>()) break;
       for (Expr* expr : expressions_of(stmt)) {
         const auto* loop = stmt.as<For>();
-        const Block* body = loop && expr != &loop->begin ? &loop->body : nullptr;
+        const Block* body = loop ? &loop->body : nullptr;
         *expr = rewrite(*expr, [&](const Expr& node) { return improved(node, body); });
       }
       auto* branch = stmt.as<If>();
@@ -110,7 +110,7 @@ class Propagator {
     return found;
   }
 
-  /// A loop's bound must not come to depend on anything that its `body` changes.
+  /// A loop's bounds must not come to depend on anything that its `body` changes.
   Expr improved(const Expr& node, const Block* body) {
     if (node->op == Op::Variable) {
       const auto found = facts_.find(node->var.get());

@@ -43,14 +43,21 @@ int main() {
   [[loft::parallel]]
   for (int i = 0; i < n / 50; ++i) std::memmove(&k[50 * i + 1], &k[50 * i], 40 * sizeof(int));
 
-  int count = 0;
+  int count = 0, steps = 0;
   std::array<int, 2> last{};
   [[loft::parallel]]
   for (int i = 0; i < n; ++i) {
-    last = {k[i], i};
+    int moving = k[i] % 5;
+    const int start = moving;
+    for (int j = moving; j < start + 2; ++j) moving += j;
+    last = {moving, i};
+    for (int j = 0; j < 40; ++j) {
+      if (k[j] > moving + 60) break;
+      ++steps;
+    }
     kept[count] = i;
     count += k[i] < 20;
   }
   show("kept", kept);
-  std::printf("count %d\nlast %d %d\n", count, last[0], last[1]);
+  std::printf("count %d %d\nlast %d %d\n", count, steps, last[0], last[1]);
 }
