@@ -58,7 +58,11 @@ std::pair<Expr, Expr> positions(const Target& a, const Target& b, std::int64_t u
     return {position(a), distance + position(b)};
   }
   const auto exists_on_host = [](const Target& target) { return !target.region || target.region->is_on_host(); };
-  if (!exists_on_host(a) || !exists_on_host(b)) return {integer(Scalar::I64, 1), integer(Scalar::I64, 0)};
+  if (!exists_on_host(a) || !exists_on_host(b)) {
+    // A constant table that is asked for its address becomes the host's object in the next attempt.
+    if (a.region && b.region && (first || second)) address_of({{first ? b : a}});
+    return {integer(Scalar::I64, 1), integer(Scalar::I64, 0)};
+  }
   if (!a.region || !b.region) return {address_of({{a}}), address_of({{b}})};
   if (!whole) return {(address_of({{a}}) - address_of({{b}})) / unit, integer(Scalar::I64, 0)};
   Target start = a;

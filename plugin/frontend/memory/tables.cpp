@@ -109,6 +109,13 @@ class Table : public Region {
     });
   }
 
+  Expr address(const Target& at) override {
+    context_.learn(needs_address);
+    return Region::address(at);
+  }
+
+  bool needs_address = false;
+
  private:
   /// Code that the program never reaches may have subscripts outside the table.
   std::uint64_t value_at(std::int64_t offset, Scalar type) const {
@@ -166,6 +173,11 @@ std::optional<Place> Tables::find(const clang::VarDecl& variable) {
     return {};
   const QualType type = defined->getType();
   if (!type.isConstant(context_.ast) || type.isVolatileQualified() || !type->isConstantSizeType()) return {};
+  // The host may hold pointers to it, or be given them, so it must be the host's own object.
+  const auto known = tables_.find(defined);
+  const auto* table = known == tables_.end() ? nullptr : dynamic_cast<const Table*>(known->second.get());
+  if (table && table->needs_address && defined->isFileVarDecl() && !context_.is_library(defined->getLocation()))
+    return {};
   const APValue* value = defined->evaluateValue();
   return value ? find(defined, defined->getNameAsString(), type, *value) : std::nullopt;
 }

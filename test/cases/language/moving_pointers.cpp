@@ -8,6 +8,8 @@
 #include <numeric>
 #include <vector>
 
+constexpr int marks[] = {7, 8, 9};
+
 template <class T>
 void show(const char* name, const std::vector<T>& values) {
   long total = 0;
@@ -22,7 +24,7 @@ int main() {
   std::vector<int> k(n), median(n), found(n), tests(n), kept(n, -1);
   std::vector<char> text(n + 1);
   std::vector<const int*> links(n);
-  for (int i = 0; i < n; ++i) k[i] = i * 31 % 97, text[i] = char(k[i] % 9), links[i] = &k[i];
+  for (int i = 0; i < n; ++i) k[i] = i * 31 % 97, text[i] = char(k[i] % 9), links[i] = i % 5 ? &k[i] : &marks[i % 3];
 
   [[loft::parallel]]
   for (int i = 0; i < std::ceil(n / spacing); ++i) {
@@ -37,8 +39,11 @@ int main() {
   show("median", median), show("found", found), show("tests", tests);
 
   [[loft::parallel]]
-  for (int i = 0; i < n / 2; ++i) std::swap(links[i], links[n - 1 - i]);
-  std::printf("links %d %d\n", *links[1], *links[n - 2]);
+  for (int i = 0; i < n / 2; ++i) {
+    std::swap(links[i], links[n - 1 - i]);
+    if (links[n - 1 - i] == &marks[2]) links[i] = &marks[0];
+  }
+  std::printf("links %d %d %d\n", *links[1], *links[5], *links[n - 2]);
 
   [[loft::parallel]]
   for (int i = 0; i < n / 50; ++i) std::memmove(&k[50 * i + 1], &k[50 * i], 40 * sizeof(int));
