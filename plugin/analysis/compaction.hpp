@@ -5,7 +5,8 @@
 
 namespace loft::analysis {
 
-/// Skips each store that the next iteration would overwrite, so that every element has one writer.
+/// Skips each store that the next iteration would overwrite, so that every element has one writer. Throws
+/// `ir::UserError` for such a store that is guarded, in an inner loop or one of several.
 void skip_overwritten_stores(ir::Nest& nest);
 
 }  // namespace loft::analysis

@@ -6,7 +6,7 @@
 namespace loft::emit {
 
 /// An `Op::Math` node in simpler terms, or the node itself. What remains has operands and a result of one type,
-/// apart from `ldexp` and `ilogb`. `isnan` and `signbit` become a comparison and a test of a bit.
+/// apart from `ldexp`. `isnan` and its like become comparisons.
 ir::Expr reduce_maths(const ir::Expr& call);
 
 /// What an atomic operation leaves in an element that held `old`.

@@ -94,9 +94,9 @@ struct Node {
   std::uint64_t bits = 0;  // Literal: its value (see plan/scalar.hpp); otherwise as `Op` describes
   Var var;                 // Variable
   ArrayRef array;          // Load; First and End name their buffer through it
-  /// Math: the name of the double function in <cmath> (`sqrt`, `fma`, `isnan`, `ldexp`), whatever the type; `abs`
-  /// of signed integers; `popcount`, `clz` and `ctz` of u32 or u64, which give the operand's type and are defined
-  /// at zero. Tunable: its name.
+  /// Math: the name of the double function in <cmath> (`sqrt`, `fma`, `isnan`, `ldexp`), whatever the type;
+  /// `popcount`, `clz` and `ctz` of u32 or u64, which give the operand's type and are defined at zero.
+  /// Tunable: its name.
   std::string name;
   std::shared_ptr<const Function> function;  // Call
   Location at;                               // Load

@@ -4,6 +4,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "frontend/attributes.hpp"
+#include "residency/guardable.hpp"
 #include "residency/interpreter.hpp"
 #include "residency/library.hpp"
 
@@ -107,6 +108,7 @@ Term Interpreter::invoke(const Invocation& call) {
   const bool recursive = llvm::any_of(frames_, [&](const Frame& one) { return one.function == definition; });
   if (recursive || frames_.size() > deepest_call) return call_opaque(call, quoted(*definition) + " is recursive");
   if (definition->hasAttr<WeakAttr>() || !isa<CompoundStmt>(definition->getBody()) ||
+      depends_on_compiler(*definition) ||
       (isa<CXXMethodDecl>(definition) && cast<CXXMethodDecl>(definition)->isLambdaStaticInvoker())) {
     return call_opaque(call, "Loft does not follow " + quoted(*definition));
   }

@@ -5,6 +5,7 @@
 #include <clang/AST/StmtCXX.h>
 #include <clang/Basic/Builtins.h>
 #include <clang/Lex/Lexer.h>
+#include <llvm/Support/Regex.h>
 
 #include "residency/program.hpp"
 
@@ -83,9 +84,19 @@ class Jumps {
 
 }  // namespace
 
+bool depends_on_compiler(const FunctionDecl& function) {
+  const ASTContext& context = function.getASTContext();
+  const SourceManager& sources = context.getSourceManager();
+  if (sources.isInSystemHeader(function.getLocation())) return false;
+  const StringRef text = Lexer::getSourceText(sources.getExpansionRange(function.getBody()->getSourceRange()), sources,
+                                              context.getLangOpts());
+  static const llvm::Regex test("#[ \t]*(el)?if[^\n]*__(clang|GNUC|GNUG|llvm|INTEL|NVCOMPILER)");
+  return text.contains('#') && test.match(text);
+}
+
 bool is_guardable(const FunctionDecl& function) {
-  return isa<CompoundStmt>(function.getBody()) && !function.hasAttr<NakedAttr>() && !must_be_constexpr(function) &&
-         Jumps().allow_guards(*function.getBody());
+  return isa<CompoundStmt>(function.getBody()) && !depends_on_compiler(function) && !function.hasAttr<NakedAttr>() &&
+         !must_be_constexpr(function) && Jumps().allow_guards(*function.getBody());
 }
 
 bool can_be_inlined(const FunctionDecl& function) {

@@ -6,7 +6,10 @@
 
 namespace loft::residency {
 
-/// False for constexpr functions and coroutines, and where a jump would pass a guard or enter a loop.
+/// Whether its body tests which compiler reads it. The one that builds the glue may then see code that Loft did not.
+bool depends_on_compiler(const clang::FunctionDecl& function);
+
+/// False for those, for constexpr functions and coroutines, and where a jump would pass a guard or enter a loop.
 bool is_guardable(const clang::FunctionDecl& function);
 
 /// Whether `always_inline` can make calls reach this file's text, recursion aside.

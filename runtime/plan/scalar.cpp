@@ -92,18 +92,34 @@ std::string_view name_of(Scalar type) {
 }
 
 std::string_view name_of(Op op) {
-  static constexpr auto names =
-      std::to_array<std::string_view>({"literal",     "cast",   "bitcast",       "neg",          "not",
-                                       "bit_not",     "add",    "sub",           "mul",          "div",
-                                       "rem",         "shl",    "shr",           "bit_and",      "bit_or",
-                                       "bit_xor",     "min",    "max",           "eq",           "ne",
-                                       "lt",          "le",     "and",           "or",           "select",
-                                       "variable",    "load",   "math",          "call",         "lane",
-                                       "pack",        "thread", "group",         "groups",       "root",
-                                       "read",        "probe",  "table_address", "constant",     "tunable",
-                                       "units",       "is_gpu", "max_threads",   "shared_bytes", "has_matrix_units",
-                                       "first",       "end",    "disjoint",      "narrow",       "separate",
-                                       "never_fails", "slice",  "counter",       "unknown"});
+  static constexpr auto names = std::to_array<std::string_view>({"literal",      "cast",
+                                                                 "bitcast",      "neg",
+                                                                 "not",          "bit_not",
+                                                                 "add",          "sub",
+                                                                 "mul",          "div",
+                                                                 "rem",          "shl",
+                                                                 "shr",          "bit_and",
+                                                                 "bit_or",       "bit_xor",
+                                                                 "min",          "max",
+                                                                 "eq",           "ne",
+                                                                 "lt",           "le",
+                                                                 "and",          "or",
+                                                                 "select",       "variable",
+                                                                 "load",         "math",
+                                                                 "call",         "lane",
+                                                                 "pack",         "thread",
+                                                                 "group",        "groups",
+                                                                 "root",         "read",
+                                                                 "probe",        "table_address",
+                                                                 "host_math",    "constant",
+                                                                 "tunable",      "units",
+                                                                 "is_gpu",       "max_threads",
+                                                                 "shared_bytes", "has_matrix_units",
+                                                                 "first",        "end",
+                                                                 "disjoint",     "narrow",
+                                                                 "separate",     "never_fails",
+                                                                 "slice",        "counter",
+                                                                 "unknown"});
   static_assert(names.size() == std::size_t(Op::Unknown) + 1);
   return names.at(std::size_t(op));
 }

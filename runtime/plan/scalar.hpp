@@ -59,6 +59,7 @@ enum class Op : std::uint8_t {
   Read,          // what is stored at the operand's address
   Probe,         // the same, but zero if that address is unreadable
   TableAddress,  // address of table number `bits`
+  HostMath,      // function number `bits` of plan/maths.hpp
   Constant,      // the operand if the kernel can be compiled for it, else `bits`; defined as a macro in the kernel
   Tunable,       // the tuner's choice among the other operands, else the first
   Units,         // multiprocessors, or CPU threads

@@ -106,3 +106,31 @@ void loops(std::vector<int>& a, std::vector<bool>& flags, int (*f)(int), int n) 
     a[i] = large[i] = i;
   }
 }
+
+int compact(const int* a, int* out, int n) {
+  int m = 0;
+  [[loft::parallel]]
+  for (int i = 0; i < n; ++i) {
+    if (a[i] < 0) continue;
+    // CHECK-DAG: refusals.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}same element of 'out' until 'm' moves on
+    out[m] = i;
+    m += a[i] > 9;
+  }
+  [[loft::parallel]]
+  for (int i = 0; i < n; ++i) {
+    for (int j = 0; j < n; ++j) {
+      // CHECK-DAG: refusals.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}same element of 'out' until 'm' moves on
+      out[m] = j;
+      if (a[i] < a[j]) ++m;
+    }
+  }
+  [[loft::parallel]]
+  for (int i = 0; i < n; ++i) {
+    // CHECK-DAG: refusals.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}same element of 'out' until 'm' moves on
+    out[m] = i;
+    m += a[i] > 9;
+    out[m] = -i;
+    m += a[i] % 2 == 0;
+  }
+  return m;
+}

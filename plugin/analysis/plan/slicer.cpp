@@ -54,10 +54,6 @@ Expr Slicer::reduce(const Expr& node) {
     const std::optional<Range> range = range_of(flow_, node);
     return range ? unknown(type, slice(range->low), slice(range->high)) : unknown(type);
   }
-  if (node->name == "abs") {
-    const Expr& x = node->operands[0];
-    return slice(flow_.graph.intern(maximum(x, unary(Op::Neg, x))));
-  }
   if (node->name == "popcount" || node->name == "clz" || node->name == "ctz") {
     return unknown(type, integer(type, 0), integer(type, 8 * plan::size_of(type)));
   }

@@ -18,7 +18,7 @@ double cost_of(const Node& node) {
     case Op::Div:
     case Op::Rem: return node.operands[1]->op == Op::Literal ? 2 : 8;
     case Op::Math:
-    case Op::Call: return node.name == "fabs" || node.name == "abs" || node.name == "fma" ? 1 : 20;
+    case Op::Call: return node.name == "fabs" || node.name == "fma" ? 1 : 20;
     default: return node.type.lanes;
   }
 }

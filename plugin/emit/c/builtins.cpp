@@ -79,17 +79,12 @@ Code maths_code(Unit& unit, const Expr& expr) {
   const Node& node = *expr;
   const Scalar type = node.operands.at(0)->type.scalar;
   if (is_among(node.name, "popcount clz ctz")) return bit_count_code(unit, node);
-  if (node.name == "abs") return call_formula(unit, "abs", node, "x < 0 ? -x : x");
   const std::string name = node.name + std::string(type == Scalar::F32 ? unit.dialect.float_suffix : "");
   if (unit.is(Target::C)) {
     // As calls, these two would keep a loop from being vectorised.
     if (node.name == "fmin") return call_formula(unit, "fmin", node, "(x < y) | (y != y) ? x : y");
     if (node.name == "fmax") return call_formula(unit, "fmax", node, "(x > y) | (y != y) ? x : y");
     if (node.name == "exp10") return call(unit, "__builtin_" + name, node.operands, type);
-  } else if (node.name == "ilogb") {
-    const auto host = [&](int value) { return literal_code(unit, Scalar::I32, std::int64_t(value)).text; };
-    return call_formula(unit, "ilogb", node,
-                        "x == 0 ? " + host(FP_ILOGB0) + " : x != x ? " + host(FP_ILOGBNAN) + " : " + name + "(x)");
   }
   return call(unit, name, node.operands, node.type.scalar);
 }

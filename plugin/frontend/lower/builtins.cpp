@@ -92,6 +92,10 @@ std::optional<Value> Lowerer::builtin(const FunctionDecl& callee, const CallExpr
     fail("assertion failed" + (text ? ": " + text->getString().str() : ""));
     return Value();
   }
+  if (name == "_M_error" && context_.is_library(callee.getLocation())) {  // under _GLIBCXX_DEBUG
+    fail("assertion failed");
+    return Value();
+  }
   if (callee.getQualifiedNameAsString() == "loft::detail::fail_dim") {
     fail("no such dimension in this array");
     return Value();
@@ -143,12 +147,10 @@ std::optional<Value> Lowerer::builtin(const FunctionDecl& callee, const CallExpr
   std::vector<ir::Expr> arguments;
   for (const Expr* argument : source.arguments()) arguments.push_back(code_.share(scalar(argument)));
   if (name == "complex") return arguments;
-  // The parallel loop's own start and bound are computed on the host.
-  if (const ir::Expr rounded = body_point_ ? nullptr : rounding_in_arithmetic(name, arguments[0])) {
-    return convert(rounded, source.getType());
-  }
-  const ir::Expr result = maths_function(name, arguments);
+  ir::Expr result = maths_function(name, arguments);
   if (!result) return std::nullopt;
+  // The host computes the parallel loop's own start, step and bound.
+  if (!body_point_) result = computed_on_host(context_, result);
   return code_.snapshot(std::get<ir::Expr>(convert(result, source.getType())));
 }
 

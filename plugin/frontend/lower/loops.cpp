@@ -184,6 +184,7 @@ void Lowerer::iteration(const LoopParts& parts, int break_label) {
     frame().continues.pop_back();
   });
   frame().breaks.pop_back();
+  const llvm::SaveAndRestore body(body_point_, parts.source == parallel_loop_ ? 0 : body_point_);
   statement(parts.step);
 }
 

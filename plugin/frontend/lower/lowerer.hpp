@@ -203,7 +203,7 @@ class Lowerer {
   std::vector<ir::Expr> array_indices_;
   const clang::Stmt* parallel_loop_ = nullptr;
   int point_ = 0;                                              // where the current statement's objects are declared
-  int body_point_ = 0;                                         // the top of the parallel loop's body
+  int body_point_ = 0;                                         // the top of the parallel loop's body; 0 outside it
   std::vector<std::pair<const clang::Stmt*, int>> unrolling_;  // open unrolled loops, and their trips so far
 };
 

@@ -6,6 +6,8 @@
 
 #include "frontend/memory/pieces.hpp"
 #include "ir/build.hpp"
+#include "ir/walk.hpp"
+#include "plan/maths.hpp"
 
 namespace loft::frontend {
 
@@ -110,23 +112,12 @@ StringRef without_suffix(StringRef name, Scalar argument) {
   return argument == Scalar::F32 && name.ends_with("f") && !ends_in_f ? name.drop_back() : name;
 }
 
-Expr rounding_in_arithmetic(StringRef name, const Expr& x) {
-  const Scalar type = x->type.scalar;
-  if (!plan::is_float(type)) return nullptr;
-  name = without_suffix(name, type);
-  const auto number = [&](double value) { return real(type, value); };
-  const Expr cut = cast(type, cast(Scalar::I64, x));
-  const auto step = [&](const Expr& up, const Expr& down) { return cut + cast(type, up) - cast(type, down); };
-  Expr whole;
-  if (name == "trunc") whole = cut;
-  if (name == "floor") whole = step(boolean(false), less(x, cut));
-  if (name == "ceil") whole = step(less(cut, x), boolean(false));
-  if (name == "round" || name == "lround" || name == "llround") {
-    whole = step(at_most(number(0.5), x - cut), at_most(x - cut, number(-0.5)));
-  }
-  if (!whole) return nullptr;
-  const Expr may_have_fraction = both(less(number(-0x1p52), x), less(x, number(0x1p52)));
-  return select(may_have_fraction, select(equals(whole, number(0)), x * number(0), whole), x);
+Expr computed_on_host(Context& context, const Expr& expr) {
+  return rewrite(expr, [&](const Expr& node) {
+    const auto function = node->op == Op::Math ? plan::find_host_function(node->name) : std::nullopt;
+    if (!function || !std::ranges::all_of(node->operands, is_host)) return node;
+    return context.host_value(node->name, operation(Op::HostMath, node->type, node->operands, *function));
+  });
 }
 
 std::optional<Checked> checked_arithmetic(StringRef name, const Expr& x, const Expr& y, Scalar type) {

@@ -5,6 +5,7 @@
 
 #include <llvm/ADT/StringRef.h>
 
+#include "frontend/context.hpp"
 #include "frontend/memory/value.hpp"
 
 namespace loft::frontend {
@@ -16,8 +17,8 @@ ir::Expr maths_function(llvm::StringRef name, const std::vector<ir::Expr>& argum
 /// `sqrt` for `sqrtf`: the name of the function for double, given the type of the first argument.
 llvm::StringRef without_suffix(llvm::StringRef name, ir::Scalar argument);
 
-/// `floor`, `ceil`, `trunc` or `round` in operations that the host can compute. Null for any other function.
-ir::Expr rounding_in_arithmetic(llvm::StringRef name, const ir::Expr& x);
+/// `expr`, with each maths function that the host can compute before the launch replaced by its result.
+ir::Expr computed_on_host(Context& context, const ir::Expr& expr);
 
 struct Checked {
   ir::Expr result, overflows;

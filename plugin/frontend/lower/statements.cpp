@@ -131,8 +131,8 @@ void Lowerer::declaration(const VarDecl& variable) {
   if (variable.hasExternalStorage() || ((is_static || !type->isScalarType()) && knowledge_.tables.find(variable)))
     return;
   // `static const double pi = acos(-1)` is no constant expression, but each iteration can compute it.
-  if (is_static &&
-      !(type.isConstant(context_.ast) && variable.getInit() && is_timeless(context_, *variable.getInit()))) {
+  if (is_static && !(type.isConstant(context_.ast) && variable.getInit() && !variable.hasConstantInitialization() &&
+                     is_timeless(context_, *variable.getInit()))) {
     if (type.isConstQualified() || type->isArrayType() || type->isRecordType()) return;  // the glue finds the host's
     context_.refuse("static variable '" + variable.getNameAsString() +
                     "' would be shared by all iterations; make it 'constexpr', or declare it outside the loop");

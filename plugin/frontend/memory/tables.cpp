@@ -176,8 +176,7 @@ std::optional<Place> Tables::find(const clang::VarDecl& variable) {
   // The host may hold pointers to it, or be given them, so it must be the host's own object.
   const auto known = tables_.find(defined);
   const auto* table = known == tables_.end() ? nullptr : dynamic_cast<const Table*>(known->second.get());
-  if (table && table->needs_address && defined->isFileVarDecl() && !context_.is_library(defined->getLocation()))
-    return {};
+  if (table && table->needs_address && !context_.is_library(defined->getLocation())) return {};
   const APValue* value = defined->evaluateValue();
   return value ? find(defined, defined->getNameAsString(), type, *value) : std::nullopt;
 }

@@ -35,11 +35,8 @@ const Case cases[] = {
     ONE(acos), ONE(acosh), ONE(asin), ONE(asinh), ONE(atan), TWO(atan2), ONE(atanh), ONE(cbrt), ONE(ceil),
     TWO(copysign), ONE(cos), ONE(cosh), ONE(erf), ONE(erfc), ONE(exp), ONE(exp2), ONE(expm1), ONE(fabs), TWO(fdim),
     ONE(floor), TWO(fmax), TWO(fmin), TWO(fmod), TWO(hypot), ONE(lgamma), ONE(log), ONE(log10), ONE(log1p), ONE(log2),
-    ONE(logb), ONE(nearbyint), TWO(pow), TWO(remainder), ONE(rint), ONE(round), ONE(sin), ONE(sinh), ONE(sqrt),
-    ONE(tan), ONE(tanh), ONE(tgamma), ONE(trunc), ONE(ilogb, I32), ONE(fpclassify, I32), ONE(isfinite, Bool),
-    ONE(isinf, Bool), ONE(isnan, Bool), ONE(isnormal, Bool), ONE(signbit, Bool), TWO(isgreater, Bool),
-    TWO(isgreaterequal, Bool), TWO(isless, Bool), TWO(islessequal, Bool), TWO(islessgreater, Bool),
-    TWO(isunordered, Bool),
+    ONE(logb), TWO(pow), TWO(remainder), ONE(rint), ONE(round), ONE(sin), ONE(sinh), ONE(sqrt), ONE(tan), ONE(tanh),
+    ONE(tgamma), ONE(trunc), ONE(isfinite, Bool), ONE(isinf, Bool), ONE(isnan, Bool), ONE(signbit, Bool),
     {"fma", 3, {}, [](double x, double y) { return std::fma(x, y, y); }},
 };
 // clang-format on
@@ -79,11 +76,10 @@ TEST_P(Maths, AgreeWithTheHost) {
   }
   const std::size_t rest = body.size();
   const Expr half_of_i = cast(F32, ref(i)) / real(F32, 2), bits = cast(U64, ref(i));
-  store(math("lround", I64, {half_of_i}) * 10 + math("llrint", I64, {half_of_i}));
-  store(math("scalbln", F32, {half_of_i, cast(I64, ref(i))}));
+  store(math("ldexp", F32, {half_of_i, ref(i)}));
   store(math("popcount", U64, {bits}) * 10000 + math("clz", U64, {bits}) * 100 +
         cast(U64, math("ctz", U32, {cast(U32, bits)})));
-  store(math("abs", I32, {ref(i) - 4}));
+
   store(math("log", F64, {real(F64, 0)}));
 
   const Variant variant = variant_of({loop(i, integer(I32, 0), integer(I32, count), body)});
@@ -102,12 +98,10 @@ TEST_P(Maths, AgreeWithTheHost) {
     }
     const double* others = &got[rest * count + k];
     const auto wide = std::uint64_t(k);
-    EXPECT_EQ(others[0], std::lround(k / 2.0) * 10 + std::llrint(k / 2.0));
-    EXPECT_EQ(others[count], std::ldexp(k / 2.0, k));
-    EXPECT_EQ(others[2 * count],
+    EXPECT_EQ(others[0], std::ldexp(k / 2.0, k));
+    EXPECT_EQ(others[count],
               std::popcount(wide) * 10000 + std::countl_zero(wide) * 100 + std::countr_zero(unsigned(k)));
-    EXPECT_EQ(others[3 * count], std::abs(k - 4));
-    EXPECT_EQ(others[4 * count], -INFINITY);
+    EXPECT_EQ(others[2 * count], -INFINITY);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "launch/values/evaluator.hpp"
 
+#include "plan/maths.hpp"
+
 namespace loft::launch {
 
 using plan::Id;
@@ -39,6 +41,8 @@ std::uint64_t Evaluator::evaluate(Id id) {
     case Op::Select: return bits(operands[bits(operands[0]) != 0 ? 1 : 2]);
     case Op::Root: return inputs.root(roots_, value.bits);
     case Op::TableAddress: return memory::address_of(plan.tables[value.bits].data());
+    case Op::HostMath:
+      return plan::apply_host_function(value.bits, value.type, bits(operands.front()), bits(operands.back()));
     case Op::Read:
     case Op::Probe: {
       const bool doubtful = value.op == Op::Probe;
