@@ -1,10 +1,13 @@
 // Launches that only exchange two buffers run several at a time. Each buffer has border values of its own, and both
 // must end as the serial program leaves them.
 //
-// RUN: %loft %s -o %t.out --targets=opencl --remarks -- -std=c++20 2>&1 | FileCheck %s
+// RUN: %loft %s -o %t.out --targets=opencl,c,fortran --remarks -- -std=c++20 2>&1 | FileCheck %s
 // RUN: %gxx %t.out/time_tiles.loft.cpp -I%S -o %t
 // RUN: env LOFT_BACKEND=serial %t > %t.expected
 // RUN: env LOFT_BACKEND=opencl LOFT_POISON=1 %t 2>&1 | diff %t.expected -
+// RUN: env LOFT_BACKEND=serial %t 5 > %t.expected
+// RUN: env LOFT_BACKEND=c OMP_NUM_THREADS=2 LOFT_POISON=1 %t 5 2>&1 | diff %t.expected -
+// RUN: env LOFT_BACKEND=fortran OMP_NUM_THREADS=1 LOFT_POISON=1 %t 5 2>&1 | diff %t.expected -
 #include <cstdlib>
 #include <utility>
 

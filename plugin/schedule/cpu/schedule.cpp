@@ -6,9 +6,11 @@
 #include "schedule/collapse.hpp"
 #include "schedule/cpu/product.hpp"
 #include "schedule/cpu/simd.hpp"
+#include "schedule/cpu/time_tiles.hpp"
 #include "schedule/cpu/walks.hpp"
 #include "schedule/host.hpp"
 #include "schedule/merge.hpp"
+#include "schedule/stencil.hpp"
 #include "schedule/support.hpp"
 
 namespace loft::schedule::cpu {
@@ -103,10 +105,7 @@ Domain with_fastest_last(Domain domain) {
   return domain;
 }
 
-std::optional<Variant> for_whole_nest(const Domain& outer) {
-  const std::optional<Collapsed> collapsed = collapse(outer);
-  if (!collapsed) return std::nullopt;
-  const Domain domain = tidied(collapsed->domain, true);
+std::optional<Variant> for_whole_nest(const Domain& domain) {
   const Domain turned = with_fastest_last(domain);
   if (const auto sizes = tile_sizes(turned)) {
     Draft draft(turned, "tiles");
@@ -152,7 +151,10 @@ Scheduled schedule(const Nest& nest, const Nest& checked) {
   const Domain outer = whole_loop(nest);
   std::vector<Variant> variants;
   std::vector<Message> obstacles;
-  if (std::optional<Variant> variant = for_whole_nest(outer)) variants.push_back(std::move(*variant));
+  const std::optional<Collapsed> collapsed = collapse(outer);
+  const Domain whole = collapsed ? tidied(collapsed->domain, true) : tidied(outer, false);
+  if (std::optional<Variant> variant = collapsed ? for_whole_nest(whole) : std::nullopt)
+    variants.push_back(std::move(*variant));
   if (std::optional<Variant> variant = in_own_vectors(tidied(outer, false))) variants.push_back(std::move(*variant));
   variants.push_back(vectorised(tidied(outer, true), obstacles));
   if (variants.back().condition) variants.push_back(plain(tidied(outer, false)));
@@ -162,6 +164,10 @@ Scheduled schedule(const Nest& nest, const Nest& checked) {
   for (const Variant& variant : variants) {
     const char* when = variant.condition ? ", if the launch allows: " : result.remarks.empty() ? ": " : ", otherwise: ";
     result.remarks.push_back({nest.loop.at, "CPU" + (when + variant.description)});
+  }
+  if (std::optional<Variant> repeating = time_tiles(whole)) {
+    result.remarks.push_back({nest.loop.at, "CPU, " + describe_repeats(*repeating)});
+    variants.push_back(std::move(*repeating));
   }
   std::ranges::move(obstacles, std::back_inserter(result.remarks));
   variants.push_back(checking(checked));

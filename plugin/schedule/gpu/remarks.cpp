@@ -4,6 +4,7 @@
 
 #include "analysis/independence.hpp"
 #include "schedule/gpu/shared_loops.hpp"
+#include "schedule/stencil.hpp"
 #include "schedule/support.hpp"
 
 namespace loft::schedule::gpu {
@@ -53,9 +54,7 @@ std::vector<Message> make_remarks(const Domain& domain, const std::vector<Varian
 
 Message remark_on_repeats(const Nest& nest, const std::vector<Variant>& variants) {
   const Variant& longest = *std::ranges::max_element(variants, {}, &Variant::repeats);
-  return {nest.loop.at, "GPU, if launches only exchange '" + longest.source->name + "' and '" +
-                            longest.destination->name + "': up to " + std::to_string(longest.repeats) +
-                            " of them in one kernel"};
+  return {nest.loop.at, "GPU, " + describe_repeats(longest)};
 }
 
 }  // namespace loft::schedule::gpu

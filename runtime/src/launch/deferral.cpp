@@ -46,8 +46,7 @@ bool Deferral::follows(const std::shared_ptr<Launch>& launch) const {
 }
 
 Launch::Outcome Deferral::run(const std::shared_ptr<Launch>& launch) {
-  const bool can_wait =
-      !launch->fused.empty() && memory::region_depth > 0 && !launch->library.device.properties().in_place;
+  const bool can_wait = !launch->fused.empty() && memory::region_depth > 0;
   if (!can_wait || !follows(launch)) {
     forget();
     if (can_wait) last_ = launch;
@@ -57,7 +56,9 @@ Launch::Outcome Deferral::run(const std::shared_ptr<Launch>& launch) {
   launch->bind();  // which flushes, if it moves anything
   partner_ = std::exchange(last_, launch);
   if (held_++ == 0) {
-    launch->scratchpad->space.defer([](void* self) { static_cast<Deferral*>(self)->release(0); }, this);
+    memory::Workspace& space = launch->scratchpad->space;
+    space.defer([](void* self) { static_cast<Deferral*>(self)->release(0); }, this);
+    for (const Launch* each : {last_.get(), partner_.get()}) space.await(each->placement.uses);
   }
   const std::size_t longest = launch->fused.front().variant->repeats;
   if (held_ > longest) release(longest);

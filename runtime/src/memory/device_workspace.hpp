@@ -31,6 +31,7 @@ class DeviceWorkspace final : public Workspace {
   void write(device::Pointer to, const void* from, std::size_t bytes) override;
   void read(void* to, device::Pointer from, std::size_t bytes) override;
   void defer(void (*flush)(void* context), void* context) override;
+  void await(std::span<const Use> uses) override;
 
   /// Gives the device's copy of a range to code that Loft does not control, and waits for the device.
   device::Pointer lend(Range range, bool writable);
@@ -71,6 +72,7 @@ class DeviceWorkspace final : public Workspace {
   Readiness bind_settled(std::span<Use> uses);
   /// Sets `mended_`.
   void mend(std::span<const Use> uses);
+  void note_scalar(const Use& use);
   void forget_strays(const Use& use);
   void make_room(std::span<const Use> uses, bool room_to_grow);
   void upload_missing(std::span<const Use> uses);
@@ -114,6 +116,8 @@ class DeviceWorkspace final : public Workspace {
 
   void (*deferred_)(void*) = nullptr;
   void* deferred_context_ = nullptr;
+  /// In place there are no mirrors, so this is what deferred launches reach, and whether they write there.
+  std::vector<std::pair<Range, bool>> awaited_;
   bool may_evict_ = true;
 
   Range last_miss_;

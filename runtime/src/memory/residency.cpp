@@ -31,6 +31,7 @@ struct Vacant {
 
   static void vacate(void*) {
     // Translated code synchronises before it returns, so anything left here is of a thread that was cancelled.
+    if (current) current->defer(nullptr, nullptr);
     if (holding) discard(everything);
     holding = false;
     current = nullptr;

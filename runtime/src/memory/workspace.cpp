@@ -61,7 +61,7 @@ DeviceWorkspace::DeviceWorkspace(device::Device& device)
       }) {}
 
 device::Queue& DeviceWorkspace::queue() {
-  holding = !in_place_;
+  holding |= !in_place_;
   return *queue_;
 }
 
@@ -80,8 +80,7 @@ void DeviceWorkspace::bind(std::span<Use> uses) {
   flush_deferred();
   for (const Use& use : uses) {
     forget_strays(use);
-    const Range scalar = {use.address, use.address + 8};
-    if (scalar.covers(hull_of(use)) || !use.footprint->stray().empty()) scalars_ |= scalar;
+    note_scalar(use);
   }
   if (last_readiness_ == Readiness::Disturbed) return mend(uses);
   try {
@@ -133,6 +132,11 @@ void DeviceWorkspace::mend(std::span<const Use> uses) {
   }
   upload_missing(mended_);
   take_snapshots(mended_);
+}
+
+void DeviceWorkspace::note_scalar(const Use& use) {
+  const Range scalar = {use.address, use.address + 8};
+  if (scalar.covers(hull_of(use)) || !use.footprint->stray().empty()) scalars_ |= scalar;
 }
 
 void DeviceWorkspace::forget_strays(const Use& use) {
@@ -303,13 +307,25 @@ void DeviceWorkspace::read(void* to, device::Pointer from, std::size_t bytes) {
 void DeviceWorkspace::defer(void (*flush)(void* context), void* context) {
   deferred_ = flush;
   deferred_context_ = context;
+  awaited_.clear();
+  if (in_place_) holding = flush != nullptr;
+}
+
+void DeviceWorkspace::await(std::span<const Use> uses) {
+  if (!in_place_) return;
+  for (const Use& use : uses) {
+    note_scalar(use);
+    awaited_.emplace_back(hull_of(use), !use.footprint->written().empty() || !use.footprint->maybe_written().empty());
+  }
 }
 
 void DeviceWorkspace::flush_deferred() {
   if (!deferred_) return;
   // The deferred launches hold pointers into mirrors that need not be the last bound.
   const Setting no_eviction(may_evict_, false);
-  std::exchange(deferred_, nullptr)(deferred_context_);
+  const auto flush = deferred_;
+  defer(nullptr, deferred_context_);
+  flush(deferred_context_);
 }
 
 }  // namespace loft::memory

@@ -86,6 +86,8 @@ class Workspace {
   /// once, before the workspace next moves or frees anything or waits, and must put them in the queue, with the
   /// pointers that `bind` gave. It may use `queue`, `allocate`, `write` and `read`. Null withdraws it.
   virtual void defer(void (*flush)(void* context), void* context) = 0;
+  /// After `defer`: the launches reach this memory. A workspace that has no copies flushes before the host uses it.
+  virtual void await(std::span<const Use> uses) = 0;
 };
 
 /// The calling thread's workspace on a device. If the thread holds data on another, that is synchronised first.

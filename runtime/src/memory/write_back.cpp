@@ -21,6 +21,9 @@ constexpr std::int64_t neighbourhood = 64;
 }  // namespace
 
 bool DeviceWorkspace::affects(Range range, Intent intent) {
+  for (const auto& [reached, is_written] : awaited_) {
+    if (reached.meets(range) && (is_written || intent != Intent::Read)) return true;
+  }
   return std::ranges::any_of(mirrors_.meeting(range), [&](const Mirror& mirror) {
     return intent == Intent::Read ? mirror.host_is_stale(range) : mirror.valid.meets(range);
   });
@@ -36,6 +39,7 @@ void DeviceWorkspace::acquire(const ByteSet& bytes, Intent intent) {
 
 void DeviceWorkspace::acquire_with_read_ahead(Range range, Intent intent) {
   if (!affects(range, intent)) return;
+  if (in_place_) return flush_deferred();
   const Range around = {last_miss_.begin - neighbourhood, last_miss_.end + neighbourhood};
   const Range mirror = mirrors_.meeting(range).front().range;
   misses_in_sequence_ = range.size() <= neighbourhood && around.meets(range) ? misses_in_sequence_ + 1 : 0;
@@ -112,7 +116,8 @@ void DeviceWorkspace::discard(Range range) {
     }
     at = orphaned ? strays_.erase(at) : std::next(at);
   }
-  if (affects(range, Intent::Overwrite)) forget(range);
+  if (!affects(range, Intent::Overwrite)) return;
+  in_place_ ? flush_deferred() : forget(range);
 }
 
 void DeviceWorkspace::wait() {

@@ -5,9 +5,9 @@
 
 #include "ir/simplify.hpp"
 #include "schedule/forward.hpp"
-#include "schedule/gpu/speculate.hpp"
 #include "schedule/host.hpp"
 #include "schedule/sites.hpp"
+#include "schedule/speculate.hpp"
 #include "schedule/support.hpp"
 #include "schedule/unroll.hpp"
 

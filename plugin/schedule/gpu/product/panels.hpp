@@ -8,7 +8,7 @@
 
 #include "schedule/gpu/draft.hpp"
 #include "schedule/gpu/product/tile.hpp"
-#include "schedule/gpu/speculate.hpp"
+#include "schedule/speculate.hpp"
 
 namespace loft::schedule::gpu {
 

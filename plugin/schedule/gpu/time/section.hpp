@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "schedule/gpu/draft.hpp"
-#include "schedule/gpu/speculate.hpp"
-#include "schedule/gpu/time/stencil.hpp"
+#include "schedule/speculate.hpp"
+#include "schedule/stencil.hpp"
 
 namespace loft::schedule::gpu {
 

@@ -81,8 +81,7 @@ int resident_groups(const Stencil& stencil, const SectionShape& shape) {
 }  // namespace
 
 std::vector<Variant> time_tiles(const Domain& domain) {
-  const auto is_hinted = [](const Axis& axis) { return !axis.hints.tile.empty(); };
-  const auto stencil = std::ranges::any_of(domain.axes, is_hinted) ? std::nullopt : find_stencil(domain);
+  const std::optional<Stencil> stencil = find_stencil(domain);
   if (!stencil) return {};
   std::vector<Variant> variants;
   for (const Use& use : uses()) {
@@ -92,9 +91,7 @@ std::vector<Variant> time_tiles(const Domain& domain) {
     Variant variant = (streamed ? streamed_steps : held_steps)(domain, *stencil, *shape);
     if (streamed) variant.kernels[0].resident = number(resident_groups(*stencil, *shape));
     variant.condition = both(variant.condition, suits(domain, *stencil, use, *shape));
-    variant.repeats = shape->repeats;
-    variant.source = stencil->source->buffer;
-    variant.destination = stencil->destination->buffer;
+    stand_for_launches(variant, *stencil, shape->repeats);
     variants.push_back(std::move(variant));
   }
   return variants;

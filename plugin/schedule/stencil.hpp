@@ -12,7 +12,7 @@
 
 #include "schedule/domain.hpp"
 
-namespace loft::schedule::gpu {
+namespace loft::schedule {
 
 constexpr int most_rank = 3;
 /// One for each dimension, the fastest first.
@@ -45,6 +45,12 @@ struct Stencil {
   int rank() const { return int(dimensions.size()); }
 };
 
+/// Nothing if the user chose a tile.
 std::optional<Stencil> find_stencil(const Domain& domain);
 
-}  // namespace loft::schedule::gpu
+/// Marks a variant as taking `repeats` steps of the stencil.
+void stand_for_launches(ir::Variant& variant, const Stencil& stencil, int repeats);
+/// For `--remarks`: when such a variant runs.
+std::string describe_repeats(const ir::Variant& variant);
+
+}  // namespace loft::schedule

@@ -1,15 +1,15 @@
-#include "schedule/gpu/speculate.hpp"
+#include "schedule/speculate.hpp"
 
 #include "schedule/host.hpp"
 #include "schedule/support.hpp"
 
-namespace loft::schedule::gpu {
+namespace loft::schedule {
 using namespace ir;
 namespace {
 
 bool is_total(const Function& function) {
-  bool total = !any_node(function.result, [](const Expr& node) { return !gpu::is_total(node); });
-  for_each_node(function.body, [&](const Expr& node) { total = total && gpu::is_total(node); });
+  bool total = !any_node(function.result, [](const Expr& node) { return !schedule::is_total(node); });
+  for_each_node(function.body, [&](const Expr& node) { total = total && schedule::is_total(node); });
   return total && !has_long_loop(function.body);
 }
 
@@ -49,4 +49,4 @@ Expr is_aligned_at(const ArrayRef& array, const Expr& element, int lanes) {
   return equals(binary(Op::BitAnd, address, wide(lanes * size - 1)), wide(0));
 }
 
-}  // namespace loft::schedule::gpu
+}  // namespace loft::schedule

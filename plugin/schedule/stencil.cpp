@@ -1,16 +1,16 @@
-#include "schedule/gpu/time/stencil.hpp"
+#include "schedule/stencil.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "ir/simplify.hpp"
-#include "schedule/gpu/speculate.hpp"
 #include "schedule/host.hpp"
+#include "schedule/speculate.hpp"
 #include "schedule/support.hpp"
 #include "schedule/unroll.hpp"
 
-namespace loft::schedule::gpu {
+namespace loft::schedule {
 using namespace ir;
 using analysis::Access;
 using analysis::Polynomial;
@@ -218,6 +218,7 @@ class Finder {
 std::optional<Stencil> find_stencil(const Domain& whole) {
   if (whole.axes.size() > most_rank || !whole.nest->carried.empty() || has_long_loop(whole.body)) return std::nullopt;
   if (contains<Atomic>(whole.body) || contains<Fail>(whole.body)) return std::nullopt;
+  if (std::ranges::any_of(whole.axes, [](const Axis& axis) { return !axis.hints.tile.empty(); })) return std::nullopt;
   Domain domain = whole;
   expand_loops(domain.body, [](const For&) { return true; });
   simplify(domain.body);
@@ -225,4 +226,15 @@ std::optional<Stencil> find_stencil(const Domain& whole) {
   return Finder(domain).run();
 }
 
-}  // namespace loft::schedule::gpu
+void stand_for_launches(Variant& variant, const Stencil& stencil, int repeats) {
+  variant.repeats = repeats;
+  variant.source = stencil.source->buffer;
+  variant.destination = stencil.destination->buffer;
+}
+
+std::string describe_repeats(const Variant& variant) {
+  return "if launches only exchange '" + variant.source->name + "' and '" + variant.destination->name + "': up to " +
+         std::to_string(variant.repeats) + " of them in one kernel";
+}
+
+}  // namespace loft::schedule

@@ -3,7 +3,7 @@
 
 #include "ir/ir.hpp"
 
-namespace loft::schedule::gpu {
+namespace loft::schedule {
 
 /// Whether the operation ends, and cannot fault, whatever values its operands have. Its operands are not looked at.
 bool is_total(const ir::Expr& node);
@@ -29,4 +29,4 @@ class Reach {
 /// Host: the address of this element, an i64, is a multiple of the size of a vector.
 ir::Expr is_aligned_at(const ir::ArrayRef& array, const ir::Expr& element, int lanes);
 
-}  // namespace loft::schedule::gpu
+}  // namespace loft::schedule
