@@ -70,10 +70,26 @@ void rows(int m, int n) {
   std::printf("%g %d %d\n", top, where, count);
 }
 
+// Unsigned subscripts are made 64-bit, also where those of the first iteration wrap.
+void unsigned_subscripts(unsigned m, unsigned n) {
+  const Floats a = numbers<float>(3 * m * n, 100);
+  Floats out(m * n);
+  const unsigned back = -1;
+  [[loft::parallel]]
+  for (unsigned i = 0; i < m; ++i)
+    for (unsigned j = 0; j < n; ++j) {
+      const unsigned c = i * n + j;
+      out[c] = a[3 * c] + a[3 * c + 1] * a[3 * c + 2] + a[m * n + back - c];
+      if (a[c] > 50 && c > 0) out[c] += a[c + back];
+    }
+  show("unsigned_subscripts", out);
+}
+
 int main() {
   for (const auto [m, n] : {std::pair{2, 2500}, {67, 45}, {9, 8}}) {
     products(m, n);
     columns(m, n);
     rows(m, n);
+    unsigned_subscripts(m, n);
   }
 }

@@ -5,10 +5,9 @@
 // RUN: %gxx %t.out/time_tiles.loft.cpp -I%S -o %t
 // RUN: env LOFT_BACKEND=serial %t > %t.expected
 // RUN: env LOFT_BACKEND=opencl LOFT_POISON=1 %t 2>&1 | diff %t.expected -
-// RUN: env LOFT_BACKEND=serial %t 5 > %t.expected
-// RUN: env LOFT_BACKEND=c OMP_NUM_THREADS=2 LOFT_POISON=1 %t 5 2>&1 | diff %t.expected -
-// RUN: env LOFT_BACKEND=fortran OMP_NUM_THREADS=1 LOFT_POISON=1 %t 5 2>&1 | diff %t.expected -
-#include <cstdlib>
+// RUN: env LOFT_BACKEND=serial %t large > %t.expected
+// RUN: env LOFT_BACKEND=c OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive %t large 2>&1 | diff %t.expected -
+// RUN: env LOFT_BACKEND=fortran OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive %t large 2>&1 | diff %t.expected -
 #include <utility>
 
 #include "Inputs/data.hpp"
@@ -96,11 +95,34 @@ void rows_run_over(int n, int steps) {
   show("rows_run_over", u);
 }
 
-int main(int argc, char** argv) {
-  const int scale = argc > 1 ? std::atoi(argv[1]) : 1;
-  line(2101 * scale * scale, 40);
-  box_with_ghosts(61 * scale, 541 * scale, 14);
-  guarded_edges(25 * scale, 45 * scale, 24);
-  block(15 * scale, 51 * scale, 113 * scale, 5);
-  rows_run_over(40, 18);
+// The host reads, writes and frees arrays while launches are held back.
+void interrupted(unsigned n, int steps) {
+  Floats u = numbers<float>(n * n, 1000), next = numbers<float>(n * n, 1000, 2);
+  {
+    Floats heat = numbers<float>(n * n, 9, 3);
+    for (int t = 0; t < steps; ++t) {
+      [[loft::parallel]]
+      for (unsigned i = 2; i < n - 1; ++i)
+        for (unsigned j = 1; j < n - 2; ++j)
+          next[i * n + j] = 0.3F * (u[(i - 2) * n + j + 2] + u[(i + 1) * n + j - 1] + u[i * n + j]) + heat[i * n + j];
+      std::swap(u, next);
+      if (t == 10) std::printf("%a\n", u[9 * n + 9]);
+      if (t == 21) heat[5 * n + 5] += 100;
+      if (t == 32) next[0] = u[n] = 7;
+    }
+  }
+  show("interrupted", Floats(n * n, 1));
+  show("interrupted", u);
+  show("interrupted", next);
+}
+
+// A CPU takes several steps only through arrays that are larger than its caches.
+int main(int argc, char**) {
+  const bool large = argc > 1;
+  line(large ? 1'100'003 : 2101, 40);
+  box_with_ghosts(large ? 500 : 61, large ? 4301 : 541, 14);
+  guarded_edges(large ? 1501 : 25, large ? 1445 : 45, 24);
+  block(large ? 70 : 15, large ? 61 : 51, large ? 613 : 113, large ? 8 : 5);
+  rows_run_over(large ? 1500 : 40, 18);
+  interrupted(large ? 1461 : 70, 45);
 }

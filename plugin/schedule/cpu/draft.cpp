@@ -4,6 +4,7 @@
 
 #include "ir/simplify.hpp"
 #include "schedule/contract.hpp"
+#include "schedule/cpu/straighten.hpp"
 #include "schedule/host.hpp"
 #include "schedule/promote.hpp"
 #include "schedule/support.hpp"
@@ -42,6 +43,7 @@ void Draft::describe(const std::string& clause) {
 Variant Draft::finish(const Block& body) {
   Block whole = clone(body);  // variants share the user's variables, and `simplify` renames some
   simplify(whole);
+  require(straighten_subscripts(whole));
   variant_.kernels = {{.body = std::move(whole)}};
   variant_.disjoint = disjoint_ ? boolean(true) : macro("LOFT_DISJOINT", disjoint(), 0);
   if (is_integer(variant_.condition, 1)) variant_.condition = nullptr;

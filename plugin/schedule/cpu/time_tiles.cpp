@@ -17,7 +17,9 @@ using namespace ir;
 namespace {
 
 constexpr int line_bytes = 64;
-constexpr std::int64_t cache_bytes = 512 << 10, least_bytes_a_thread = 64 << 10;
+constexpr std::int64_t ring_bytes = 768 << 10;  // for a thread, in its second-level cache
+/// Smaller arrays stay in the caches by themselves.
+constexpr std::int64_t least_bytes = 8 << 20, least_bytes_a_thread = 1 << 20;
 
 /// A dimension of the stencil, or one of a single cell that stands in for it. The expressions are host i64.
 struct Side {
@@ -47,10 +49,10 @@ class Wavefront {
     if (stencil.rank() == 3) y_ = side_of(1);
     if (stencil.rank() > 1) z_ = side_of(stencil.rank() - 1);
     const int widest = std::max({x_.reach() / 4, y_.reach(), z_.reach(), 2});
-    repeats_ = std::max((stencil.rank() == 3 ? 10 : 22) / widest, 3) | 1;
+    repeats_ = std::max((stencil.rank() == 3 ? 40 / std::max(size_, 4) : 22) / widest, 3) | 1;
     cut_tiles();
     draft_.require(stencil.condition);
-    draft_.require(at_most(draft_.threads * (least_bytes_a_thread / size_), domain.points()));
+    draft_.require(at_most(maximum(draft_.threads * least_bytes_a_thread, wide(least_bytes)), domain.points() * size_));
   }
 
   Variant run() {
@@ -88,12 +90,12 @@ class Wavefront {
   }
 
   void cut_tiles() {
-    const std::int64_t widest = (stencil_.rank() == 3 ? 1024 : 8192) / size_;
+    const std::int64_t widest = (stencil_.rank() == 3 ? 2048 : 16384) / size_;
     const Expr& threads = draft_.threads;
     const Expr pieces = ceil_div(x_.trips, wide(widest));
     cut(x_, stencil_.rank() == 1 ? ceil_div(pieces, threads) * threads : pieces);
     pitch_ = parameter("pitch", (ceil_div(x_.core + repeats_ * x_.reach(), wide(margin())) + 2) * margin());
-    const Expr rows = maximum(wide(cache_bytes / size_ / planes()) / pitch_ - repeats_ * y_.reach(), wide(1));
+    const Expr rows = maximum(wide(ring_bytes / size_ / planes()) / pitch_ - repeats_ * y_.reach(), wide(1));
     if (y_.dimension) cut(y_, ceil_div(y_.trips, rows));
     plane_size_ = parameter("plane_size", pitch_ * (y_.core + repeats_ * y_.reach()));
     // As few slabs as give each thread the same number of tiles.
@@ -182,16 +184,20 @@ class Wavefront {
         block.push_back(Declare{side->dimension->axis.counter, side->dimension->axis.counter_at(as_index(steps))});
     }
     const Axis& axis = x_.dimension->axis;
-    const Expr x = as_wide(ref(axis.counter)) - as_wide(axis.begin);
+    // Compilers follow a counter through a widening cast, but not through a change of sign.
+    const bool is_wide = plan::size_of(axis.counter->type.scalar) == 8;
+    const Axis row = is_wide ? make_axis(variable("cell", Scalar::I64), wide(0), axis.trips) : axis;
+    const Expr x = as_wide(ref(row.counter)) - as_wide(row.begin);
+    if (is_wide) body.push_back(Declare{axis.counter, axis.counter_at(as_index(x))});
     for (const Tap& tap : stencil_.taps) {
       const int dy = y_.dimension ? tap.offset[1] : 0, dz = z_.dimension ? tap.offset[stencil_.rank() - 1] : 0;
       body.push_back(Declare{tap.var, load(rings_, earlier[z_.before + dz] + (y + dy) * pitch_ + x + tap.offset[0])});
     }
     append(body, stencil_.body);
     body.push_back(Store{rings_, in_ring + x, ref(stencil_.result), {}});
-    For loop = axis.loop(std::move(body));
-    loop.begin = let(block, "row_first", axis.counter_at(as_index(computed_.first)));
-    loop.end = let(block, "row_end", axis.counter_at(as_index(computed_.end)));
+    For loop = row.loop(std::move(body));
+    loop.begin = let(block, "row_first", row.counter_at(as_index(computed_.first)));
+    loop.end = let(block, "row_end", row.counter_at(as_index(computed_.end)));
     loop.run = For::Run::Simd;
     block.push_back(std::move(loop));
     return block;
@@ -253,7 +259,8 @@ class Wavefront {
 
 std::optional<Variant> time_tiles(const Domain& domain) {
   const std::optional<Stencil> stencil = find_stencil(domain);
-  if (!stencil) return std::nullopt;
+  constexpr std::size_t most_taps = 17;  // with more, loads from the cache take longer than memory does
+  if (!stencil || stencil->taps.size() > most_taps) return std::nullopt;
   return Wavefront(domain, *stencil).run();
 }
 
