@@ -45,6 +45,15 @@ static void blend(int* to, const int* from, int count) {
     to[i] = (to[i] + 2 * from[i]) % 10007;
 }
 
+/// The runtime holds the last of these launches back.
+static void relax(int* from, int* to, const int* source, int steps) {
+  for (int t = 0; t < steps; ++t) {
+    [[loft::parallel]] for (int i = 1; i < least - 1; ++i)
+      to[i] = (from[i - 1] + from[i + 1] + source[i]) % 10007;
+    std::swap(from, to);
+  }
+}
+
 static int total(const int* a, int count) {
   int sum = 0;
   [[loft::parallel]] for (int i = 0; i < count; ++i)

@@ -146,6 +146,7 @@ class Builder:
             f"reset({pointer}, {count}, {1 + self.small(3)});",
             f"cap({pointer}, {count}, {self.small(9000)});",
             *[f"blend({first}, {second}, least);"] * 2,
+            *[f"relax({first}, {second}, {self.array(scope).pointer}, {2 + self.small(14)});"] * 2,
             f"see(total({pointer}, {count}));",
             f"{self.element(scope)} = total({pointer}, {count});",
             f"{scalar} = (total({pointer}, {count}) + {self.element(scope)}) % 10007;",
