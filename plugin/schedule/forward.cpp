@@ -64,4 +64,18 @@ void forward_stores(Block& block) {
   drop_dead_stores(block);
 }
 
+void sink_stores(Block& block) {
+  if (breaks(block)) return;
+  const Sites sites(block);
+  Block last;
+  for (const Site& site : sites.all) {
+    Store* store = site.writes && site.family >= 0 ? block[site.stmt].as<Store>() : nullptr;
+    if (!store || sites.sinking(site, block.size()) == Overlap::Possible) continue;
+    const Var value = temporary(store->value->type, store->array->name + "_new");
+    last.emplace_back(Store{store->array, store->index, ref(value), store->at});
+    block[site.stmt] = Declare{value, Expr(store->value)};
+  }
+  append(block, std::move(last));
+}
+
 }  // namespace loft::schedule

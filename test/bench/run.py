@@ -40,6 +40,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("-p", "--peers", nargs="+", choices=[*PEERS, LIBRARY], help="default: those for the sizes")
     parser.add_argument("--sizes", choices=["gpu", "cpu"], help="default: cpu for c, fortran and auto, else gpu")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every measurement here")
+    parser.add_argument("--rounds", type=int, default=1, help="run everything this often, and keep the best times")
     parser.add_argument("--timeout", type=float, default=600, metavar="SECONDS", help="the limit for each program")
     options = parser.parse_args()
     on_cpu = options.backends and not {"cuda", "opencl"} & set(options.backends)
@@ -114,10 +115,14 @@ def main() -> int:
     options = parse_options()
     found: dict[tuple[str, int], Row] = {}
     faults = []
-    for job, lines in run_jobs(plan_jobs(options), options):
+    for job, lines in run_jobs(plan_jobs(options) * options.rounds, options):
         for workload, size, nanoseconds, bytes_moved, digest, *sums in lines:
             row = found.setdefault((workload, int(size)), Row(workload, int(size), float(bytes_moved)))
-            row.measurements[job.name] = Measurement(float(nanoseconds) / 1e9, digest, list(map(float, sums)))
+            new = Measurement(float(nanoseconds) / 1e9, digest, list(map(float, sums)))
+            old = row.measurements.setdefault(job.name, new)
+            if old.digest != new.digest and not sums:
+                faults.append(f"{workload}: {job.name} differs from round to round")
+            row.measurements[job.name] = min(old, new, key=lambda one: one.seconds)
         finished = [line[0] for line in lines]
         faults += [f"{name}: {job.name} did not finish" for name in job.workloads if finished.count(name) < 2]
     rows = list(found.values())

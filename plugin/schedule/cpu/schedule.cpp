@@ -127,20 +127,28 @@ Variant checking(const Nest& checked) {
 
 bool is_fma(const Expr& node) { return node->op == Op::Math && node->name == "fma"; }
 
-/// gfortran calls a library for each `fma`. If the user wrote none, all are the schedule's and can be undone.
-void unfuse(Block& body, const Nest& nest) {
-  bool users_own = false;
-  for_each_node(nest.loop.body, [&](const Expr& node) { users_own |= is_fma(node); });
-  if (users_own) return;
-  rewrite(body, [](const Expr& node) {
+void unfuse(Block& block) {
+  rewrite(block, [](const Expr& node) {
     return is_fma(node) ? node->operands[2] + node->operands[0] * node->operands[1] : node;
+  });
+}
+
+/// A lone running sum waits for each step, and an addition is ready sooner than an `fma`.
+void unfuse_chains(Block& block) {
+  edit_each_stmt(block, [](Stmt& stmt) {
+    auto* loop = stmt.as<For>();
+    const bool is_serial = loop && loop->run == For::Run::Serial && !contains<For>(loop->body);
+    if (is_serial && assigned_outside(loop->body).size() == 1 && !contains<Store>(loop->body)) unfuse(loop->body);
   });
 }
 
 Variant for_target(Variant variant, const Nest& nest, plan::Target target) {
   variant.targets = {target};
   variant.name = (target == plan::Target::C ? "c_" : "f_") + variant.name;
-  if (target == plan::Target::Fortran) unfuse(variant.kernels[0].body, nest);
+  // If the user wrote no `fma`, all are the schedule's and can be undone. gfortran calls a library for each.
+  bool users_own = false;
+  for_each_node(nest.loop.body, [&](const Expr& node) { users_own |= is_fma(node); });
+  if (!users_own) (target == plan::Target::Fortran ? unfuse : unfuse_chains)(variant.kernels[0].body);
   variant.kernels[0].name = nest.name + "_" + variant.name;
   return variant;
 }

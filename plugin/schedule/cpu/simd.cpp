@@ -7,6 +7,8 @@
 #include "emit/usage.hpp"
 #include "ir/simplify.hpp"
 #include "schedule/cpu/lanes.hpp"
+#include "schedule/forward.hpp"
+#include "schedule/host.hpp"
 #include "schedule/interior.hpp"
 #include "schedule/state.hpp"
 #include "schedule/support.hpp"
@@ -135,13 +137,36 @@ class Vectoriser {
     return weight_of(loop.body) >= slow * weight_for_each_cost;
   }
 
+  /// A vector load of whole structs would stall behind the store of a member.
+  void load_structs_first(For& loop) {
+    const Costs costs(loop);
+    const auto is_member = [&](const Access& access) { return costs.of(access, loop.counter) == interleaved; };
+    const auto store =
+        std::ranges::find_if(costs.accesses, [&](const Access& one) { return one.writes() && is_member(one); });
+    const auto is_reloaded = [&](const Access& later) { return later.load && later.array == store->array; };
+    if (std::none_of(store, costs.accesses.end(), is_reloaded)) return;
+    draft_.require(disjoint());
+    forward_stores(loop.body);
+    sink_stores(loop.body);
+  }
+
+  /// Whether data decides how often it runs. Entering an unrolled copy of such a loop is a second jump to mispredict.
+  bool is_ragged(const For& loop) const {
+    const analysis::Facts facts(domain_.nest->loop);
+    return facts.depends_on_data(loop.begin) || facts.depends_on_data(loop.end);
+  }
+
   Block innermost(For loop) {
+    load_structs_first(loop);
     const analysis::Patterns patterns = analysis::find_patterns(loop);
     std::string obstacle =
         contains<Atomic>(loop.body) ? "iterations may update the same element" : order_needed(patterns);
     const bool plain = emit::reductions_in(loop).has_value();
     const bool last = std::ranges::count(patterns.list, Pattern::Kind::Last, &Pattern::kind) > 0;
-    if (obstacle.empty() && (last || !pays(loop))) return {std::move(loop)};
+    if (obstacle.empty() && (last || !pays(loop))) {
+      if (loop.hints.unroll == 0 && is_ragged(loop)) loop.hints.unroll = 1;
+      return {std::move(loop)};
+    }
     const analysis::Independence independent =
         obstacle.empty() ? independence(loop) : analysis::Independence{{}, obstacle};
     if (!independent) {
