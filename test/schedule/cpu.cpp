@@ -28,6 +28,13 @@ void products(int m, int n) {
   for (int i = 0; i < m; ++i)
     for (int k = 0; k < m; ++k)
       for (int j = 0; j < n; ++j) c[i * n + j] += a[i * m + k] * b[k * n + j];
+  // CHECK: cpu.cpp:[[@LINE+2]]:{{.*}} register tiles
+  [[loft::parallel]]
+  for (int i = 0; i < m; ++i) {
+    for (int j = 0; j < n; ++j) c[i * n + j] *= 2;
+    for (int k = 0; k < m; ++k)
+      for (int j = 0; j < n; ++j) c[i * n + j] += a[i * m + k] * b[k * n + j];
+  }
   show("products", c);
 }
 
@@ -85,11 +92,43 @@ void unsigned_subscripts(unsigned m, unsigned n) {
   show("unsigned_subscripts", out);
 }
 
+void flat(int m, int n) {
+  const Floats a = numbers<float>(3 * m * n, 100);
+  Floats out(a.size());
+  float best = 0;
+  long where = -1;
+  // CHECK: cpu.cpp:[[@LINE+2]]:{{.*}} 'c' row by row
+  [[loft::parallel]]
+  for (int c = 5; c < 3 * m * n - 2; ++c) {
+    const int x = c % n, y = c / n % m, z = c / (m * n), in_plane = c % (m * n);
+    out[c] = x > 0 && y > 0 ? a[c - 1] + a[c - n] : a[in_plane] + z;
+    if (out[c] > best) best = out[c], where = c;
+  }
+  show("flat", out);
+  std::printf("%g %ld\n", best, where);
+}
+
+// Where a row lies is loaded ahead of the loop along it, but only if the loop would load it.
+void nested(int m, int n) {
+  std::vector<Floats> a, out;
+  for (int i = 0; i < m; ++i) a.push_back(numbers<float>(n, 100, i + 1)), out.emplace_back(i % 3 == 1 ? 0 : n - i % 2);
+  [[loft::parallel]]
+  for (std::size_t i = 0; i < out.size(); ++i)
+    for (std::size_t j = 0; j < out[i].size(); ++j) {
+      if (j > 0) out[i][j] = a[i][j - 1];
+      for (std::size_t k = 0; k < 3; ++k)
+        if (i >= k) out[i][j] += a[i - k][j];
+    }
+  for (const Floats& row : out) show("nested", row);
+}
+
 int main() {
   for (const auto [m, n] : {std::pair{2, 2500}, {67, 45}, {9, 8}}) {
     products(m, n);
     columns(m, n);
     rows(m, n);
+    flat(m, n);
+    nested(m, n);
     unsigned_subscripts(m, n);
   }
 }

@@ -142,42 +142,9 @@ class Sinker {
   bool failed_ = false;
 };
 
-void hoist_from(For& loop, Block& before) {
-  const analysis::Facts facts(loop);
-  const VarSet inside = declared_in(loop.body);
-  const auto is_local = [&](const Expr& node) { return node->var == loop.counter || inside.contains(node->var); };
-  const Expr runs = literal_trips(loop).value_or(0) > 0 ? boolean(true) : less(loop.begin, loop.end);
-  std::vector<std::pair<Expr, Expr>> hoisted;
-  Replacements replacements;
-  for (const analysis::Access& access : analysis::accesses_in(loop)) {
-    if (!access.load || !is_global_load(access.load) || access.lanes > 1 || facts.varies(access.load, loop.counter))
-      continue;
-    const Expr value = facts.expand(access.load);
-    auto known = std::ranges::find_if(hoisted, [&](const auto& pair) { return same(pair.first, value); });
-    if (known == hoisted.end()) {
-      if (!access.guards.empty() || access.uncertain || access.loops.size() > 1 || any_node(value, is_local)) continue;
-      const Expr zero = integer(value->type.scalar, 0);
-      known = hoisted.insert(known, {value, let(before, access.array->name + "_here", select(runs, value, zero))});
-    }
-    replacements[access.load.get()] = known->second;
-  }
-  for (Stmt& stmt : loop.body) replace_nodes(stmt, replacements);
-}
-
 }  // namespace
 
 std::optional<Block> sink_lanes(const For& lanes, const Expr& capacity) { return Sinker(lanes, capacity).run(); }
-
-void hoist_loads(Block& block) {
-  Block result;
-  for (Stmt& stmt : block) {
-    for (Block* inner : blocks_of(stmt)) hoist_loads(*inner);
-    auto* loop = stmt.as<For>();
-    if (loop && loop->run != For::Run::Unrolled && !writes_memory(loop->body)) hoist_from(*loop, result);
-    result.push_back(std::move(stmt));
-  }
-  block = std::move(result);
-}
 
 bool keeps_a_loop(const Block& block) {
   bool found = false;

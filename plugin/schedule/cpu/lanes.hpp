@@ -18,9 +18,6 @@ namespace loft::schedule::cpu {
 /// `lanes` counts from zero to at most `capacity`, and runs at least once. Nothing if no loop can be moved out.
 std::optional<ir::Block> sink_lanes(const ir::For& lanes, const ir::Expr& capacity);
 
-/// Moves the loads that each iteration of a loop repeats ahead of it, if that loop stores nothing.
-void hoist_loads(ir::Block& block);
-
 /// Whether a loop will still be one after the compiler has unrolled what it was asked to.
 bool keeps_a_loop(const ir::Block& block);
 

@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "schedule/cpu/draft.hpp"
+#include "schedule/cpu/hoist.hpp"
 #include "schedule/cpu/lanes.hpp"
+#include "schedule/forward.hpp"
 #include "schedule/host.hpp"
 #include "schedule/support.hpp"
 #include "schedule/unroll.hpp"
@@ -26,10 +28,23 @@ struct Shape {
   std::vector<Expr> packed;  // the loads that the panels replace
 };
 
+bool is_long(const Stmt& stmt) { return has_long_loop(stmt); }
+
+/// Moves behind the first long loop what is stored before it, as in `c[i][j] *= beta`.
+void put_off_stores(Block& body) {
+  const auto loop = std::ranges::find_if(body, is_long);
+  if (loop == body.end() || !writes_memory({body.begin(), loop})) return;
+  Block start(body.begin(), loop + 1);
+  forward_stores(start);
+  sink_stores(start);
+  start.insert(start.end(), loop + 1, body.end());
+  body = std::move(start);
+}
+
 std::optional<Shape> split_at_loop(Block body) {
   expand_loops(body, [](const For&) { return true; });
   hoist_loads(body);
-  const auto is_long = [](const Stmt& stmt) { return has_long_loop(stmt); };
+  put_off_stores(body);
   const auto found = std::ranges::find_if(body, is_long);
   if (std::ranges::count_if(body, is_long) != 1 || !found->as<For>() || contains<DeclareArray>(body))
     return std::nullopt;

@@ -8,6 +8,7 @@
 #include "schedule/cpu/simd.hpp"
 #include "schedule/cpu/time_tiles.hpp"
 #include "schedule/cpu/walks.hpp"
+#include "schedule/fuse_rows.hpp"
 #include "schedule/host.hpp"
 #include "schedule/merge.hpp"
 #include "schedule/stencil.hpp"
@@ -161,7 +162,10 @@ Scheduled schedule(const Nest& nest, const Nest& checked) {
   std::vector<Message> obstacles;
   const std::optional<Collapsed> collapsed = collapse(outer);
   const Domain whole = collapsed ? tidied(collapsed->domain, true) : tidied(outer, false);
-  if (std::optional<Variant> variant = collapsed ? for_whole_nest(whole) : std::nullopt)
+  if (const std::optional<Domain> fused = fuse_rows(collapsed ? collapsed->domain : outer)) {
+    if (std::optional<Variant> variant = product(tidied(*fused, true))) variants.push_back(std::move(*variant));
+  }
+  if (std::optional<Variant> variant = collapsed && variants.empty() ? for_whole_nest(whole) : std::nullopt)
     variants.push_back(std::move(*variant));
   if (std::optional<Variant> variant = in_own_vectors(tidied(outer, false))) variants.push_back(std::move(*variant));
   variants.push_back(vectorised(tidied(outer, true), obstacles));

@@ -6,7 +6,9 @@
 #include "analysis/independence.hpp"
 #include "emit/usage.hpp"
 #include "ir/simplify.hpp"
+#include "schedule/cpu/hoist.hpp"
 #include "schedule/cpu/lanes.hpp"
+#include "schedule/cpu/unflatten.hpp"
 #include "schedule/forward.hpp"
 #include "schedule/host.hpp"
 #include "schedule/interior.hpp"
@@ -78,8 +80,30 @@ Expr trips_of(const For& loop) { return as_wide(maximum(loop.begin, loop.end)) -
 
 class Vectoriser {
  public:
-  Vectoriser(Draft& draft, const Domain& domain) : draft_(draft), domain_(domain) {}
+  Vectoriser(Draft& draft, const Domain& domain) : draft_(draft), domain_(domain), independent_(domain.counters()) {}
 
+  /// For a loop over a stretch of an axis.
+  Block run_axis(For loop) {
+    const Axis& axis = *std::ranges::find(domain_.axes, loop.counter, &Axis::counter);
+    std::optional<Unflattened> unflattened = unflatten(loop, axis);
+    Block block;
+    if (unflattened) {
+      draft_.require(unflattened->condition);
+      draft_.describe("'" + loop.counter->name + "' row by row");
+      Block& row = unflattened->rows.body;
+      For along = std::move(*row.back().as<For>());
+      row.pop_back();
+      independent_.insert(along.counter);
+      append(row, run(std::move(along)));
+      block.push_back(std::move(unflattened->rows));
+    } else {
+      block = run(std::move(loop));
+    }
+    draft_.require(hoist_addresses(block));
+    return block;
+  }
+
+ private:
   Block run(For loop) {
     if (!keeps_a_loop(loop.body)) {
       const std::optional<Interior> interior =
@@ -91,7 +115,6 @@ class Vectoriser {
     return {std::move(loop)};
   }
 
- private:
   void run(Block& block) {
     Block result;
     for (Stmt& stmt : block) {
@@ -108,7 +131,7 @@ class Vectoriser {
   /// What must hold at launch for the loop's stores to be reordered.
   analysis::Independence independence(const For& loop) const {
     const bool stores = contains<Store>(loop.body);
-    if (domain_.counters().contains(loop.counter) || (!stores && !breaks(loop.body))) return {boolean(true)};
+    if (independent_.contains(loop.counter) || (!stores && !breaks(loop.body))) return {boolean(true)};
     if (!declared_in(draft_.nest().loop.body).contains(loop.counter)) return {.obstacle = "it stores to a local array"};
     return analysis::independence(draft_.nest(), loop.counter);
   }
@@ -299,10 +322,13 @@ class Vectoriser {
 
   Draft& draft_;
   const Domain& domain_;
+  VarSet independent_;  // counters
 };
 
 }  // namespace
 
-Block vectorise(Draft& draft, const Domain& domain, For loop) { return Vectoriser(draft, domain).run(std::move(loop)); }
+Block vectorise(Draft& draft, const Domain& domain, For loop) {
+  return Vectoriser(draft, domain).run_axis(std::move(loop));
+}
 
 }  // namespace loft::schedule::cpu

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "schedule/collapse.hpp"
+#include "schedule/fuse_rows.hpp"
 #include "schedule/gpu/draft.hpp"
 #include "schedule/gpu/flatten.hpp"
-#include "schedule/gpu/fuse_rows.hpp"
 #include "schedule/gpu/gather_updates.hpp"
 #include "schedule/gpu/remarks.hpp"
 #include "schedule/gpu/schedules.hpp"

@@ -51,6 +51,7 @@ Launch::Outcome Launch::run() {
 void Launch::bind() {
   memory::Workspace& space = memory::workspace(library.device);
   if (scratchpad == nullptr || &scratchpad->space != &space) scratchpad = &site.scratchpad(space);
+  if (is_placed_) return;
   space.bind(placement.uses);
   const std::vector<plan::Buffer>& buffers = site.plan.buffers;
   arrays_.resize(buffers.size());
@@ -63,6 +64,7 @@ void Launch::bind() {
       arrays_[index] = space.table(Range::of(table.data(), std::ssize(table)));
     }
   }
+  is_placed_ = library.device.properties().in_place;
 }
 
 // The offsets are laid out like the parent, over all of it that the loop can read.
@@ -88,7 +90,11 @@ void Launch::bind_rows(int buffer) {
     if (extent.covers(Interval::point(place))) offsets[(place - first * word) / word] = row_uses[k].device.offset;
   }
   row_offsets_.resize(arrays_.size());
-  row_offsets_[buffer] = scratchpad->row_offsets(buffer, std::move(offsets)) + -first * word;
+  const device::Pointer table =
+      library.device.properties().in_place
+          ? device::Pointer{nullptr, memory::address_of(own_offsets_.emplace_back(std::move(offsets)).data())}
+          : scratchpad->row_offsets(buffer, std::move(offsets));
+  row_offsets_[buffer] = table + -first * word;
 }
 
 void Launch::enqueue(Dispatch& chosen) {

@@ -77,7 +77,9 @@ class Launch {
   void bind_rows(int buffer);
   Outcome collect();
 
-  std::vector<device::Pointer> arrays_, row_offsets_;  // by buffer
+  std::vector<device::Pointer> arrays_, row_offsets_;   // by buffer
+  bool is_placed_ = false;                              // for good, since the device works in place
+  std::vector<std::vector<std::int64_t>> own_offsets_;  // of rows, for such a device
   std::vector<device::Pointer> scratch_;
   std::vector<std::uint64_t> slots_;  // the results, then the status
 };

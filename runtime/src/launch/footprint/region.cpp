@@ -226,7 +226,10 @@ Form Lineariser::ring_operation(Region& region, Id id) {
 Form Lineariser::counter(Region& region, Id id) {
   if (const auto known = region.find({id})) return Form::variable(*known);
   const std::vector<Id>& ends = node(id).operands;
-  const Interval values{limit_range(region, ends[0]).low, limit_range(region, ends[1]).high - 1};
+  // No loop runs longer, so the subscripts of one whose bound depends on data still cannot wrap.
+  constexpr Wide most_trips = Wide(1) << 48;
+  const Interval first = limit_range(region, ends[0]);
+  const Interval values{first.low, std::min(limit_range(region, ends[1]).high - 1, first.high + most_trips)};
   const Form form = add_variable(region, {id}, values & range_of(node(id).type));
   require_within(region, form, ends[0], -1);
   require_within(region, form + Form(1), ends[1], 1);

@@ -1,4 +1,4 @@
-#include "schedule/gpu/fuse_rows.hpp"
+#include "schedule/fuse_rows.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -6,7 +6,7 @@
 #include "schedule/host.hpp"
 #include "schedule/support.hpp"
 
-namespace loft::schedule::gpu {
+namespace loft::schedule {
 using namespace ir;
 namespace {
 
@@ -74,4 +74,4 @@ std::optional<Domain> fuse_rows(const Domain& domain) {
   return fused;
 }
 
-}  // namespace loft::schedule::gpu
+}  // namespace loft::schedule

@@ -8,9 +8,9 @@
 
 #include "schedule/domain.hpp"
 
-namespace loft::schedule::gpu {
+namespace loft::schedule {
 
 /// Nothing unless the body has two or more such loops. Each may stand inside a serial loop.
 std::optional<Domain> fuse_rows(const Domain& domain);
 
-}  // namespace loft::schedule::gpu
+}  // namespace loft::schedule
