@@ -28,12 +28,20 @@ std::vector<T> data(int count, unsigned seed) {
   return values;
 }
 
+template <class T>
+std::vector<std::vector<T>> table(int rows, int columns) {
+  std::vector<std::vector<T>> values;
+  for (int i = 0; i < rows; ++i) values.push_back(data<T>(columns + i % 2, i));
+  return values;
+}
+
 unsigned long digest;
 void mix(const void* bytes, std::size_t size) {
   for (std::size_t k = 0; k < size; ++k) digest = digest * 1099511628211ul + static_cast<const unsigned char*>(bytes)[k];
 }
 template <class T> void mix(const T& value) { mix(&value, sizeof value); }
 template <class T> void mix(const std::vector<T>& values) { mix(values.data(), values.size() * sizeof(T)); }
+template <class T> void mix(const std::vector<std::vector<T>>& rows) { for (const auto& row : rows) mix(row); }
 """
 
 SIZES = [1, 2, 3, 7, 16, 31, 33, 64, 65, 100, 127, 130, 257]
@@ -129,7 +137,10 @@ class Builder:
         ]
 
     def single_loop(self) -> None:
-        self.sizes(cells=self.rng.choice(LONG_SIZES))
+        self.sizes(cells=self.rng.choice(LONG_SIZES), width=self.rng.choice(SIZES), plane="width * 3")
+        if self.rng.random() < 0.25:
+            parts = ["p / width", "p % width", "p / plane", "p % plane", "int(i / width % 3)", "p % 40"]
+            self.e.leaves += [Value(f"({part})", INT, 17) for part in self.rng.sample(parts, 3)]
         self.program.header = [self.attribute(1), self.counted("i", "cells") + " {", "  const int p = i;"]
         self.body()
 
@@ -152,7 +163,25 @@ class Builder:
         for subscript in ("i", "j", "j * rows + i"):
             type_ = self.rng.choice(NUMBERS)
             self.e.leaves.append(stored(f"{self.array(type_.name)}[{subscript}]", type_))
+        if self.rng.random() < 0.3:
+            self.rows()
         self.body()
+
+    def rows(self) -> None:
+        """Arrays whose rows lie where a load says."""
+        type_, source, target = self.rng.choice(NUMBERS), self.name("rows"), self.name("rows")
+        self.program.setup.append(f"auto {source} = table<{type_.name}>(rows, columns), {target} = {source};")
+        self.results.append(target)
+        row, zero = f"{self.array('unsigned')}[i] % rows", f"static_cast<{type_.name}>(0)"
+        loads = [
+            f"{source}[i][j]",
+            f"{source}[{row}][j]",
+            f"{self.array(type_.name, 'cells + 0')}[{row} * pitch + j]",
+            f"(i > 0 ? {source}[i - 1][j] : {zero})",
+            f"(j > 0 ? {source}[i][j - 1] : {zero})",
+        ]
+        self.e.leaves += [stored(load, type_) for load in self.rng.sample(loads, 3)]
+        self.program.statements.append(f"{target}[i][j] = {self.e.of(type_, 3).text};")
 
     def body(self) -> None:
         header = list(self.program.header)
@@ -200,6 +229,8 @@ class Builder:
                 f"(p >= {distance} ? {name}[p - {distance}] : {zero})",
                 f"{name}[std::min(p + {distance}, cells - 1)]",
                 f"{name}[cells - 1 - p]",
+                f"{name}[cells - 1u - p]",
+                f"(p >= {distance} ? {name}[unsigned(p) - {distance}] : {zero})",
             ]
             i, n = self.last_axis
             neighbours += [
@@ -359,6 +390,7 @@ class Builder:
                     f"{j_loop} {{ {type_} sum = 3; {k_loop} {step.replace('SUM', 'sum')} {out} += 2 * sum; }}",
                     f"{j_loop} {k_loop} {step.replace('SUM', out)}",
                     f"{k_loop} {j_loop} {step.replace('SUM', out)}",
+                    f"{{ {j_loop} {out} *= 2; {k_loop} {j_loop} {step.replace('SUM', out)} }}",
                 ]
             )
         )

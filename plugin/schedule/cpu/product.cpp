@@ -26,29 +26,32 @@ struct Shape {
   Block after;
   const Axis *row = nullptr, *column = nullptr;
   std::vector<Expr> packed;  // the loads that the panels replace
+  bool needs_disjoint = false;
 };
 
 bool is_long(const Stmt& stmt) { return has_long_loop(stmt); }
 
-/// Moves behind the first long loop what is stored before it, as in `c[i][j] *= beta`.
-void put_off_stores(Block& body) {
+/// Moves behind the first long loop what is stored before it, as in `c[i][j] *= beta`. False if there is nothing.
+bool put_off_stores(Block& body) {
   const auto loop = std::ranges::find_if(body, is_long);
-  if (loop == body.end() || !writes_memory({body.begin(), loop})) return;
+  if (loop == body.end() || !writes_memory({body.begin(), loop})) return false;
   Block start(body.begin(), loop + 1);
   forward_stores(start);
   sink_stores(start);
   start.insert(start.end(), loop + 1, body.end());
   body = std::move(start);
+  return true;
 }
 
 std::optional<Shape> split_at_loop(Block body) {
   expand_loops(body, [](const For&) { return true; });
   hoist_loads(body);
-  put_off_stores(body);
+  const bool reordered = put_off_stores(body);
   const auto found = std::ranges::find_if(body, is_long);
   if (std::ranges::count_if(body, is_long) != 1 || !found->as<For>() || contains<DeclareArray>(body))
     return std::nullopt;
   Shape shape{{body.begin(), found}, *found->as<For>(), {found + 1, body.end()}};
+  shape.needs_disjoint = reordered;
   const Block& step = shape.loop.body;
   shape.loop.run = For::Run::Serial;
   if (writes_memory(shape.before) || writes_memory(step) || breaks(step) || contains<For>(step) ||
@@ -137,6 +140,7 @@ class Builder {
           return block;
         });
     if (failed_) return std::nullopt;
+    if (shape_.needs_disjoint) draft_.require(disjoint());
     draft_.describe("register tiles of " + std::to_string(rows_) + " along '" + row_.counter->name +
                     "' by vectors along '" + column_.counter->name + "', over packed panels");
     return draft_.finish({tasks});
