@@ -26,28 +26,32 @@ void hoist_from(For& loop, Block& before, const std::function<bool(const Expr&)>
     return !facts.varies(expr, loop.counter) &&
            !any_node(expr, [&](const Expr& node) { return inside.contains(node->var); });
   };
-  std::vector<Expr> values, names;
+  const Expr runs = literal_trips(loop).value_or(0) > 0 ? boolean(true) : less(loop.begin, loop.end);
+  std::vector<std::pair<Expr, Expr>> moved;  // values and their names
+  const auto name_of = [&](const Expr& value) {
+    const auto found = std::ranges::find_if(moved, [&](const auto& pair) { return same(pair.first, value); });
+    return found == moved.end() ? nullptr : found->second;
+  };
   Replacements replacements;
-  std::vector<Access> accesses = analysis::accesses_in(loop);
-  // A load that is certain to be made serves its guarded twins too, so those have a second turn.
-  std::erase_if(accesses, [](const Access& access) { return !access.load || access.lanes > 1; });
-  std::vector<Access> guarded;
-  std::ranges::copy_if(accesses, std::back_inserter(guarded),
-                       [](const Access& access) { return !access.guards.empty(); });
-  accesses.insert(accesses.end(), guarded.begin(), guarded.end());
-  for (const Access& access : accesses) {
-    const Expr value = facts.expand(access.load);
-    if (value->op != Op::Load || !wanted(value) || !is_fixed(value)) continue;
-    const std::size_t known =
-        std::ranges::find_if(values, [&](const Expr& other) { return same(other, value); }) - values.begin();
-    if (known == values.size()) {
-      Expr made = literal_trips(loop).value_or(0) > 0 ? boolean(true) : less(loop.begin, loop.end);
+  const std::vector<Access> accesses = analysis::accesses_in(loop);
+  // A load that is certain to be made serves its twins too, so the certain ones go first.
+  for (const bool certain : {true, false}) {
+    for (const Access& access : accesses) {
+      const bool is_direct = !access.uncertain && access.loops.size() == 1;
+      if (!access.load || access.lanes > 1 || certain != (is_direct && access.guards.empty())) continue;
+      const Expr load = facts.expand(access.load), zero = integer(load->type.scalar, 0);
+      if (load->op != Op::Load || !wanted(load) || !is_fixed(load)) continue;
+      Expr name = name_of(select(runs, load, zero)), made = runs;
       for (const Expr& guard : access.guards) made = both(made, facts.expand(guard));
-      if (access.uncertain || access.loops.size() > 1 || (!access.guards.empty() && !is_fixed(made))) continue;
-      values.push_back(value);
-      names.push_back(let(before, access.array->name + "_here", select(made, value, integer(value->type.scalar, 0))));
+      const Expr value = select(made, load, zero);
+      if (!name && is_direct && (certain || is_fixed(made))) {
+        if (!name_of(value)) moved.emplace_back(value, let(before, access.array->name + "_here", value));
+        name = name_of(value);
+      }
+      // One node may stand under several guards.
+      Expr& replacement = replacements.try_emplace(access.load.get(), name).first->second;
+      if (!name || replacement != name) replacement = access.load;
     }
-    replacements[access.load.get()] = names[known];
   }
   for (Stmt& stmt : loop.body) replace_nodes(stmt, replacements);
 }

@@ -5,6 +5,7 @@
 
 #include "schedule/collapse.hpp"
 #include "schedule/cpu/product.hpp"
+#include "schedule/cpu/round_trips.hpp"
 #include "schedule/cpu/simd.hpp"
 #include "schedule/cpu/time_tiles.hpp"
 #include "schedule/cpu/walks.hpp"
@@ -183,6 +184,7 @@ Scheduled schedule(const Nest& nest, const Nest& checked) {
   }
   std::ranges::move(obstacles, std::back_inserter(result.remarks));
   variants.push_back(checking(checked));
+  guard_round_trips(variants);
   for (const plan::Target target : {plan::Target::C, plan::Target::Fortran}) {
     for (const Variant& variant : variants) result.variants.push_back(for_target(variant, nest, target));
   }
