@@ -6,6 +6,7 @@
 // RUN: env LOFT_BACKEND=auto LOFT_PROFILE=1 %t sum 2>&1 | FileCheck %s --check-prefix=SMALL
 // SMALL: serial 0 2
 // SMALL: compilations 0
+// RUN: env LOFT_BACKEND=auto LOFT_PROFILE=1 %t rows 2>&1 | FileCheck %s --check-prefix=ROWS
 //
 // RUN: env LOFT_BACKEND=opencl LOFT_PROFILE=%t.dir/p.json LOFT_TRACE=%t.dir/t.json PMI_RANK=3 PMI_SIZE=4 %t sum
 // RUN: FileCheck %s --check-prefix=PROFILE < %t.dir/p.3.json
@@ -56,6 +57,15 @@ void sum() {
   std::printf("%.1f %.0f\n", a[999], total);
 }
 
+// Only the second has enough work in each row.
+void rows() {
+  std::vector<std::vector<int>> many(300'000, std::vector<int>(3)), few(300, std::vector<int>(20'000));
+  // ROWS-DAG: serial 0 1 {{.*}}variables.cpp:[[@LINE+1]]
+  [[loft::parallel]] for (auto& row : many) for (int& x : row) ++x;
+  // ROWS-DAG: {{c|cuda|opencl}} 1 0 {{.*}}variables.cpp:[[@LINE+1]]
+  [[loft::parallel]] for (auto& row : few) for (int& x : row) ++x;
+}
+
 void scatter(int* out, const int* where, int n) {
   // CLASH: variables.cpp:[[@LINE+2]]: error: LOFT_VERIFY: out[1] is 3 after the original loop, but 0 on c
   // STRAY: variables.cpp:[[@LINE+1]]: error: LOFT_VERIFY: {{.*}}'out'
@@ -69,6 +79,7 @@ void scatter(int* out, const int* where, int n) {
 int main(int, char** argv) try {
   const std::string scene = argv[1];
   if (scene == "sum") return sum(), 0;
+  if (scene == "rows") return rows(), 0;
   int out[8] = {};
   const int where[4] = {1, 0, 0, scene == "clash" ? 1 : scene == "stray" ? 5 : 2};
   scatter(out, where, 4);

@@ -68,7 +68,7 @@ std::shared_ptr<Launch>* Runner::recall(Roots roots) {
 }
 
 bool Runner::is_small(double work) {
-  if (!settings_.is_automatic() || settings_.verify || work >= large_work) return false;
+  if (work >= large_work) return false;
   if (work < (memory::region_depth > 0 ? least_work : least_moved_work)) return true;
   forgone_work_ += work;
   return forgone_work_ < start_up_work;
@@ -82,15 +82,16 @@ bool Runner::run_anew(Roots roots) {
     if (settings_.is_reported()) ++site_.tally.empty_launches;
     return false;
   }
-  const double work = preparer_.work();
-  const bool small = is_small(work);
+  const bool may_decline = settings_.is_automatic() && !settings_.verify;
+  const double work = may_decline ? census_.take(values, preparer_.work()) : preparer_.work();
+  const bool small = may_decline && is_small(work);
   if (small && !memory::holding) {
     if (work < least_work) tiny_ = values.inputs;
     return count_serial_run();
   }
-  if (library_ == nullptr) library_ = next_library(site_);
+  if (library_ == nullptr && census_.is_repaid(true)) library_ = next_library(site_);
   for (Library* library = library_; library != nullptr; library = next_library(site_, library)) {
-    if (!library->device.alive()) break;
+    if (!library->device.alive() || !census_.is_repaid(library->device.properties().in_place)) break;
     try {
       return attempt(*library, roots, small);
     } catch (const Unfit& failure) {

@@ -6,6 +6,7 @@
 
 #include "launch/deferral.hpp"
 #include "launch/preparer.hpp"
+#include "launch/row_census.hpp"
 #include "launch/settings.hpp"
 #include "launch/verify/verify.hpp"
 
@@ -43,6 +44,7 @@ class Runner {
   ThreadContext& context_;
   const Settings& settings_;
   Preparer preparer_;
+  RowCensus census_;
   bool is_abandoned_;                              // a fusion that is never to be launched
   Library* library_ = nullptr;                     // of the first device that can run the loop
   std::vector<std::shared_ptr<Launch>> launches_;  // the latest first

@@ -94,13 +94,17 @@ std::int64_t bytes_needed(const Launch& launch) {
   return bytes;
 }
 
-std::optional<Launch::Outcome> run_in_slices(Preparer& preparer, Roots roots, const Launch& whole) {
-  const plan::Plan& plan = preparer.site.plan;
+std::optional<Interval> counter_range(Evaluator& values) {
+  const plan::Plan& plan = values.plan;
   if (plan.accesses.empty() || plan.accesses.front().counters.empty()) return std::nullopt;
   const std::vector<plan::Id>& ends = plan.values[plan.accesses.front().counters.front()].operands;
-  Evaluator& values = preparer.values;
-  values.start(roots);
-  return Slicer(preparer, roots, whole).run(Interval{values.number(ends[0]), values.number(ends[1]) - 1});
+  return Interval{values.number(ends[0]), values.number(ends[1]) - 1};
+}
+
+std::optional<Launch::Outcome> run_in_slices(Preparer& preparer, Roots roots, const Launch& whole) {
+  preparer.values.start(roots);
+  const std::optional<Interval> all = counter_range(preparer.values);
+  return all ? Slicer(preparer, roots, whole).run(*all) : std::nullopt;
 }
 
 }  // namespace loft::launch

@@ -15,4 +15,7 @@ std::optional<Launch::Outcome> run_in_slices(Preparer& preparer, Roots roots, co
 /// The bytes that a launch needs on the device, roughly.
 std::int64_t bytes_needed(const Launch& launch);
 
+/// The values of the parallel loop's counter, unless the plan has no use for it.
+std::optional<Interval> counter_range(Evaluator& values);
+
 }  // namespace loft::launch
