@@ -137,8 +137,10 @@ class Builder:
         ]
 
     def single_loop(self) -> None:
-        self.sizes(cells=self.rng.choice(LONG_SIZES), width=self.rng.choice(SIZES), plane="width * 3")
-        if self.rng.random() < 0.25:
+        is_flat = self.rng.random() < 0.25
+        cells = self.rng.choice([*LONG_SIZES, *["plane * 7"] * 40 * is_flat])
+        self.sizes(width=self.rng.choice(SIZES), plane="width * 3", cells=cells)
+        if is_flat:
             parts = ["p / width", "p % width", "p / plane", "p % plane", "int(i / width % 3)", "p % 40"]
             self.e.leaves += [Value(f"({part})", INT, 17) for part in self.rng.sample(parts, 3)]
         self.program.header = [self.attribute(1), self.counted("i", "cells") + " {", "  const int p = i;"]

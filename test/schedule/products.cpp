@@ -99,6 +99,19 @@ void lower_by_lower(int n) {
   show("lower_by_lower", c);
 }
 
+void flattened(int rows, int n) {
+  const std::vector<float> a = numbers<float>(rows * n, 7), b = numbers<float>(n * n, 5, 2);
+  std::vector<float> c(rows * n);
+  // CHECK: products.cpp:[[@LINE+2]]:{{.*}} tiles of 'row' and 'column'
+  [[loft::parallel]]
+  for (int e = 0; e < rows * n; ++e) {
+    float sum = 0;
+    for (int k = 0; k < n; ++k) sum += a[e / n * n + k] * b[k * n + e % n];
+    c[e] = sum;
+  }
+  show("flattened", c);
+}
+
 int main(int argc, char** argv) {
   const int scale = argc > 1 ? std::atoi(argv[1]) : 1;
   const Sizes odd{66 * scale + 1, 34 * scale + 1, 36 * scale + 1}, even{72 * scale, 12 * scale, 44 * scale};
@@ -108,6 +121,7 @@ int main(int argc, char** argv) {
   nearest(odd);
   min_plus(odd);
   lower_by_lower(76 * scale);
+  flattened(66 * scale + 1, 36 * scale + 1);
   if (argc == 1) return 0;
   transposed_batch(even);
   nearest(even);

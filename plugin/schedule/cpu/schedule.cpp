@@ -14,6 +14,7 @@
 #include "schedule/merge.hpp"
 #include "schedule/stencil.hpp"
 #include "schedule/support.hpp"
+#include "schedule/unflatten.hpp"
 
 namespace loft::schedule::cpu {
 using namespace ir;
@@ -162,11 +163,12 @@ Scheduled schedule(const Nest& nest, const Nest& checked) {
   std::vector<Variant> variants;
   std::vector<Message> obstacles;
   const std::optional<Collapsed> collapsed = collapse(outer);
-  const Domain whole = collapsed ? tidied(collapsed->domain, true) : tidied(outer, false);
+  const std::optional<Domain> nested = collapsed ? collapsed->domain : unflatten(outer);
+  const Domain whole = tidied(nested.value_or(outer), nested.has_value());
   if (const std::optional<Domain> fused = fuse_rows(collapsed ? collapsed->domain : outer)) {
     if (std::optional<Variant> variant = product(tidied(*fused, true))) variants.push_back(std::move(*variant));
   }
-  if (std::optional<Variant> variant = collapsed && variants.empty() ? for_whole_nest(whole) : std::nullopt)
+  if (std::optional<Variant> variant = nested && variants.empty() ? for_whole_nest(whole) : std::nullopt)
     variants.push_back(std::move(*variant));
   if (std::optional<Variant> variant = in_own_vectors(tidied(outer, false))) variants.push_back(std::move(*variant));
   variants.push_back(vectorised(tidied(outer, true), obstacles));

@@ -8,12 +8,12 @@
 #include "ir/simplify.hpp"
 #include "schedule/cpu/hoist.hpp"
 #include "schedule/cpu/lanes.hpp"
-#include "schedule/cpu/unflatten.hpp"
 #include "schedule/forward.hpp"
 #include "schedule/host.hpp"
 #include "schedule/interior.hpp"
 #include "schedule/state.hpp"
 #include "schedule/support.hpp"
+#include "schedule/unflatten.hpp"
 
 namespace loft::schedule::cpu {
 using namespace ir;

@@ -13,6 +13,7 @@
 #include "schedule/gpu/schedules.hpp"
 #include "schedule/promote.hpp"
 #include "schedule/support.hpp"
+#include "schedule/unflatten.hpp"
 
 namespace loft::schedule::gpu {
 using namespace ir;
@@ -58,7 +59,8 @@ void offer_scans(Offers& offers, const Domain& domain) {
   offers.add(std::move(portable));
 }
 
-void offer_all(Offers& offers, const Domain& outer, const std::optional<Collapsed>& collapsed) {
+void offer_all(Offers& offers, const Domain& outer, const std::optional<Collapsed>& collapsed,
+               const std::optional<Domain>& in_rows) {
   if (const auto gathered = collapsed && !outer.is_ordered() ? gather_updates(collapsed->domain) : std::nullopt) {
     offer_independent(offers, *gathered);
   }
@@ -75,6 +77,7 @@ void offer_all(Offers& offers, const Domain& outer, const std::optional<Collapse
   if (const auto fused = fuse_rows(collapsed ? collapsed->domain : outer)) {
     for (const auto schedule : {matrix_product, product}) offers.add(schedule(promoted(*fused)));
   }
+  if (in_rows) offer_independent(offers, promoted(*in_rows));
   offer_independent(offers, promoted(collapsed ? flatten(collapsed->domain) : outer));
   if (collapsed && collapsed->repeats_loads) offers.add(teams(outer));
   if (!offers.is_complete()) offers.add(plain(outer, false));
@@ -109,10 +112,11 @@ Scheduled schedule(const Nest& nest, const Nest& checked) {
   const Domain outer = outer_domain(nest);
   const std::optional<Collapsed> collapsed = collapse(outer);
   Offers offers;
-  offer_all(offers, outer, collapsed);
+  const std::optional<Domain> in_rows = collapsed ? std::nullopt : unflatten(outer);
+  offer_all(offers, outer, collapsed, in_rows);
   Scheduled result{std::move(offers.variants), {}};
   result.remarks = make_remarks(promoted(collapsed ? collapsed->domain : outer), result.variants);
-  const std::vector<Variant> repeating = time_tiles(collapsed ? collapsed->domain : outer);
+  const std::vector<Variant> repeating = time_tiles(collapsed ? collapsed->domain : in_rows.value_or(outer));
   if (!repeating.empty()) result.remarks.push_back(remark_on_repeats(nest, repeating));
   result.variants.insert(result.variants.begin(), repeating.begin(), repeating.end());
   result.variants.push_back(checking_variant(checked));

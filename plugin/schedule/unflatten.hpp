@@ -5,14 +5,17 @@
 
 #include "schedule/domain.hpp"
 
-namespace loft::schedule::cpu {
+namespace loft::schedule {
 
 struct Unflattened {
   ir::For rows;        // its body ends with the loop along a row
   ir::Expr condition;  // host
 };
 
-/// `loop` runs over a stretch of `axis`. Nothing unless it divides its counter by a host value.
+/// `loop` runs over any stretch of `axis`. Nothing unless it divides its counter by a host value.
 std::optional<Unflattened> unflatten(const ir::For& loop, const Axis& axis);
 
-}  // namespace loft::schedule::cpu
+/// The same for a domain of one axis, which gets two or three. Its condition is that the rows are whole.
+std::optional<Domain> unflatten(const Domain& domain);
+
+}  // namespace loft::schedule
