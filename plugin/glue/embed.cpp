@@ -137,7 +137,7 @@ std::string Embedder::surround(const std::string& edited) const {
   std::string tail =
       "#line 1 \"<loft kernels>\"\n#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Wpragmas\"\n";
   for (const char* warning : {"unknown-warning-option", "missing-field-initializers", "non-template-friend",
-                              "overlength-strings", "trigraphs", "unused-function", "unused-variable"}) {
+                              "overlength-strings", "unused-function", "unused-variable"}) {
     tail += llvm::formatv("#pragma GCC diagnostic ignored \"-W{0}\"\n", warning);
   }
   for (const std::string& line : edits_.epilogue()) tail += line + "\n";

@@ -10,7 +10,8 @@ std::string literal(llvm::StringRef text) {
   llvm::raw_string_ostream out(result);
   out << '"';
   out.write_escaped(text) << '"';
-  return result;
+  // g++ warns of trigraphs whatever the pragmas say.
+  return llvm::join(llvm::split(result, '?'), "\\?");
 }
 
 std::string identifier(llvm::StringRef text) {

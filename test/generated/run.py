@@ -105,6 +105,7 @@ def main() -> int:
     ]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(args.jobs) as pool:
         folder = args.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
         checker = Checker(generator, args.prefix.resolve(), args.compiler, args.backends.split(","), folder)
 
         def check(batch: list[Program]) -> int:
