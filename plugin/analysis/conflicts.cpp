@@ -88,6 +88,12 @@ struct Touch {
   std::size_t access = 0;
 };
 
+/// As in `for (j = lo; j < std::min(lo + 4, n); ++j)`.
+bool is_short_by_form(const Expr& begin, const Expr& end) {
+  if (end->op != Op::Min) return (polynomial_of(end) - polynomial_of(begin)).constant().has_value();
+  return std::ranges::any_of(end->operands, [&](const Expr& limit) { return is_short_by_form(begin, limit); });
+}
+
 class Search {
  public:
   using Found = std::map<std::pair<std::size_t, std::size_t>, std::int64_t>;
@@ -158,7 +164,9 @@ class Search {
     const std::optional<Example::Number> end = example_.evaluate(loop.counter->operands[1]);
     const std::int64_t trips = begin && end ? std::int64_t(end->bits - begin->bits) : -1;
     const bool exact = begin && end && !begin->invented && !end->invented;
-    const bool known = exact || (trips > 0 && trips < 200);  // `for (j = lo; j < lo + 4; ++j)`
+    // A quotient of invented numbers is small by chance.
+    const bool known = exact || (trips > 0 && trips < 200 &&
+                                 (!likely_ || is_short_by_form(loop.counter->operands[0], loop.counter->operands[1])));
     // The loop in question is taken to be long, whatever order the invented numbers have.
     if (!known && trips <= 0 && !likely_ && !(&loop == pairs_.differing && !loop.parent)) return;
     if (!begin) begin = Example::Number{};

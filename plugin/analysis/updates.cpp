@@ -25,6 +25,7 @@ struct Update {
   Kind kind = Kind::Add;
   std::vector<const Effect*> loads;
   bool shared = false;
+  bool owned = false;  // the iteration also sets or reads the element, and so treats it as its own
 };
 
 bool compares_whole_values(const Recurrence& selection) {
@@ -85,8 +86,7 @@ std::vector<Update> updates_of(Flow& flow, const Expr& old) {
   return updates;
 }
 
-/// Decides which updates may reach an element from more than one iteration. Where it wrongly says no, the check at
-/// launch finds the overlap.
+/// Decides which updates may reach an element from more than one iteration. Where it says no, the launch must prove it.
 class Sharing {
  public:
   Sharing(const Flow& flow, std::vector<Update>& updates) : flow_(flow), updates_(updates) {}
@@ -95,9 +95,10 @@ class Sharing {
     std::vector<const Effect*> stores;
     for (Update& update : updates_) {
       stores.push_back(update.store);
-      update.shared = !is_affine(update.store->index) || std::ranges::any_of(updates_, [&](const Update& other) {
-        return meet(update, other) && runs_into(*update.store, *other.store);
-      });
+      update.shared = !is_affine(update.store->index) || is_ragged(update.store->index) ||
+                      std::ranges::any_of(updates_, [&](const Update& other) {
+                        return meet(update, other) && runs_into(*update.store, *other.store);
+                      });
     }
     for (const Conflict& conflict : find_conflicts(flow_, Pairs::of(flow_.root()), stores, Evidence::Likely)) {
       std::ranges::find(updates_, conflict.write, &Update::store)->shared = true;
@@ -108,7 +109,6 @@ class Sharing {
             std::ranges::any_of(updates_, [&](const Update& other) { return other.shared && meet(update, other); });
       }
     }
-    for (Update& update : updates_) update.shared &= !is_used_plainly(*update.store);
   }
 
  private:
@@ -125,6 +125,16 @@ class Sharing {
       const bool row = atom->op == Op::Load && atom->array->space == Space::RowOffsets;
       return row ? is_affine(atom->operands[0]) : varying[0]->op == Op::Counter;
     });
+  }
+
+  /// Whether data decides how far it goes in a flat array, as in `out[i * hop + k]` for `k < length[i]`.
+  bool is_ragged(const Expr& index) const {
+    std::vector<Expr> data, rows;
+    for (const Effect& effect : flow_.effects) {
+      if (effect.kind != Effect::Kind::Load || is_fixed(effect.value)) continue;
+      (effect.array->space == Space::RowOffsets ? rows : data).push_back(effect.value);
+    }
+    return flow_.graph.dependents(data).contains(index) && !flow_.graph.dependents(rows).contains(index);
   }
 
   static bool meet(const Update& first, const Update& second) {
@@ -153,17 +163,6 @@ class Sharing {
     }
     return std::ranges::all_of(gap.terms(), [this](const Polynomial::Term& term) {
       return std::ranges::all_of(term.atoms, [this](const Expr& atom) { return is_fixed(atom); });
-    });
-  }
-
-  /// An iteration that also sets or reads the element treats it as its own.
-  bool is_used_plainly(const Effect& store) const {
-    return std::ranges::any_of(flow_.effects, [&](const Effect& effect) {
-      if (effect.array != store.array || effect.index != store.index || effect.kind == Effect::Kind::Atomic)
-        return false;
-      return std::ranges::none_of(updates_, [&](const Update& update) {
-        return update.store == &effect || std::ranges::count(update.loads, &effect) > 0;
-      });
     });
   }
 
@@ -197,10 +196,16 @@ void rewrite_statement(Stmt& stmt, const Update& update) {
   stmt = Atomic{.kind = update.kind, .array = store.array, .index = store.index, .value = store.value, .at = store.at};
 }
 
-}  // namespace
+bool is_used_plainly(const Flow& flow, const Effect& store, const std::vector<Update>& updates) {
+  return std::ranges::any_of(flow.effects, [&](const Effect& effect) {
+    if (effect.array != store.array || effect.index != store.index || effect.kind == Effect::Kind::Atomic) return false;
+    return std::ranges::none_of(updates, [&](const Update& update) {
+      return update.store == &effect || std::ranges::count(update.loads, &effect) > 0;
+    });
+  });
+}
 
-void make_updates_atomic(Nest& nest) {
-  Flow flow(nest.loop);
+std::vector<Update> find_updates(Flow& flow) {
   std::vector<Update> updates;
   NodeSet seen;
   for (const Effect& effect : flow.effects) {
@@ -208,8 +213,25 @@ void make_updates_atomic(Nest& nest) {
       std::ranges::move(updates_of(flow, effect.old), std::back_inserter(updates));
     }
   }
+  for (Update& update : updates) update.owned = is_used_plainly(flow, *update.store, updates);
+  return updates;
+}
+
+}  // namespace
+
+std::vector<const Effect*> plain_updates(Flow& flow) {
+  std::vector<const Effect*> stores;
+  for (const Update& update : find_updates(flow)) {
+    if (!update.owned) stores.push_back(update.store);
+  }
+  return stores;
+}
+
+void make_updates_atomic(Nest& nest) {
+  Flow flow(nest.loop);
+  std::vector<Update> updates = find_updates(flow);
   Sharing(flow, updates).decide();
-  std::erase_if(updates, [](const Update& update) { return !update.shared; });
+  std::erase_if(updates, [](const Update& update) { return !update.shared || update.owned; });
   if (updates.empty()) return;
   edit_each_stmt(nest.loop.body, [&](Stmt& stmt) {
     for (const Update& update : updates) rewrite_statement(stmt, update);

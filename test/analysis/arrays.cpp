@@ -30,6 +30,7 @@ void scattered(const Ints& key) {
     for (int j = 0; j < 3; ++j) nodes[key[i + j]].force -= nodes[key[i + j]].mass;
     // CHECK-DAG: reduction (sum) into elements of 'halves'
     halves[i / 2] += key[i];
+    halves[i / 3] += 0;
   }
   show("low", low);
   show("bits", bits);
@@ -52,6 +53,29 @@ void neighbours(const Floats& x, int n, int width) {
     own_planes[n + i] += x[i];
   }
   for (const Floats& values : {flux, wave, own_rows, own_planes, own_ranges}) show("neighbours", values);
+}
+
+// No example with made-up sizes shows that these iterations meet.
+void unseen(const Ints& key, int n, int step, int hop) {
+  Ints columns(7), blocks(7), grains(n * hop + 50);
+  [[loft::parallel]]
+  for (int i = 0; i < n; i += step) {
+    // CHECK-DAG: reduction (sum) into elements of 'columns'
+    for (int j = 0; j < 7; ++j)
+      if (key[i + j] > 9) columns[j] += i;
+  }
+  [[loft::parallel]]
+  for (int b = 0; b < (60 * n + 1023) / 1024; ++b) {
+    // CHECK-DAG: reduction (sum) into elements of 'blocks'
+    for (int j = 0; j < 7; ++j)
+      if (key[b + j] > 9) blocks[j] += b;
+  }
+  [[loft::parallel]]
+  for (int i = 0; i < n; ++i) {
+    // CHECK-DAG: reduction (sum) into elements of 'grains'
+    for (int k = 0; k < key[i]; ++k) grains[i * hop + k] += k;
+  }
+  for (const Ints& values : {columns, blocks, grains}) show("unseen", values);
 }
 
 // None of these pointers needs an extent.
@@ -78,6 +102,7 @@ int main() {
   const Ints key = numbers<int>(900, 50);
   scattered(key);
   neighbours(numbers<float>(300, 9), 300, 21);
+  unseen(key, 800, 3, 4);
   Ints out(60 * 19), kept(60 * 19);
   std::printf("%d\n", counting(out.data(), kept.data(), key.data(), 60, 19));
   show("out", out);

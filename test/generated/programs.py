@@ -195,7 +195,7 @@ class Builder:
             self.e.leaves.append(stored(name, type_))
         kinds: list[Callable[[], str]] = [self.store] * 4 + [self.reduction] * 2
         kinds += [self.members, self.aliased, self.selection, self.histogram, self.scan, self.compaction]
-        kinds += [self.inner_loop, self.switch, self.local_array, self.skip, self.last_value]
+        kinds += [self.inner_loop, self.switch, self.local_array, self.skip, self.last_value, self.overlap_add]
         for _ in range(self.rng.randrange(1, 4)):
             statement = self.rng.choice(kinds)()
             guarded = self.rng.random() < 0.25
@@ -315,6 +315,16 @@ class Builder:
             f"{place} = std::max({place}, {self.e.of(type_).text});",
         ]
         return self.rng.choice(forms)
+
+    def overlap_add(self) -> str:
+        """Updates with regular subscripts, which meet or not as the sizes decide."""
+        hop, length = self.name("hop"), self.name("length")
+        self.program.setup.append(f"int {hop} = {self.rng.randrange(5)}, {length} = {self.rng.randrange(1, 6)};")
+        array = self.array(self.rng.choice(["unsigned", "unsigned long", "double"]), "cells * 4 + 9")
+        start = self.rng.choice([f"p * {hop}", f"p * {hop}", "p * 3", "p", "0", hop, f"{self.last_axis[0]} * {hop}"])
+        bound = self.rng.choice([length, length, "3", f"({length} + 4095) / 4096 + 1", self.e.below(6).text])
+        guard = self.rng.choice(["", f"if {self.e.condition()} "])
+        return f"for (int k = 0; k < {bound}; ++k) {guard}{array}[{start} + k] += {self.e.below(9).text};"
 
     def scan(self) -> str:
         type_ = self.rng.choice([INT, LONG, UNSIGNED, *NUMBERS[-2:]])

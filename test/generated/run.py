@@ -50,7 +50,8 @@ class Checker:
         return program if result.returncode == 0 else result.stderr[:2000]
 
     def run(self, program: Path, backend: str) -> subprocess.CompletedProcess[str]:
-        environment = {**os.environ, "LOFT_BACKEND": backend, "LOFT_CACHE_DIR": str(self.folder / "cache")}
+        settings = {"LOFT_BACKEND": backend, "LOFT_POISON": "1", "LOFT_CACHE_DIR": str(self.folder / "cache")}
+        environment = os.environ | settings
         return subprocess.run([program], env=environment, capture_output=True, text=True, timeout=900, check=False)
 
     def compare(self, program: Path) -> str | None:

@@ -49,6 +49,15 @@ int keep_odd(const int* from, int* to, int n) {
   return m;
 }
 
+void spread(const Ints& from, Ints& to, int stride, int width) {
+  // CHECK-DAG: checks.cpp:[[@LINE+2]]: warning: running the original loop, because its updates of 'to' may meet
+  // CHECK-DAG: {{ 1 +1 .*}}checks.cpp:[[@LINE+1]]
+  [[loft::parallel]] for (int i = 0; i < 300; ++i) {
+    if (from[i] % 2 == 0) continue;
+    for (int k = 0; k < width; ++k) to[i * stride + k] += from[i];
+  }
+}
+
 void overlap() {
   Ints a = numbers(2000), b(2000);
   axpy(a.data(), a.data(), 3, 900);
@@ -59,6 +68,8 @@ void overlap() {
   axpy(a.data() + 1, a.data(), a[10], 900);
   std::printf("%d\n", keep_odd(a.data(), b.data(), 2000));
   std::printf("%d\n", keep_odd(a.data(), a.data(), 2000));
+  spread(a, b, 5, 5);
+  spread(a, b, 3, 5);
   print(a);
   print(b);
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/conflicts.hpp"
+#include "analysis/updates.hpp"
 #include "ir/build.hpp"
 
 namespace loft::analysis {
@@ -24,7 +25,7 @@ bool starts_with(const std::vector<Expr>& guards, const std::vector<Expr>& prefi
 }  // namespace
 
 AccessList::AccessList(const Nest& nest, Flow& flow, plan::Plan& plan, PlanTables& tables)
-    : flow_(flow), plan_(plan), tables_(tables), slicer_(nest, flow) {
+    : flow_(flow), plan_(plan), tables_(tables), slicer_(nest, flow), updates_(plain_updates(flow)) {
   std::vector<Expr> running;
   for (const Recurrence& recurrence : flow.root().recurrences) {
     std::ranges::copy(recurrence.values(&Carry::before), std::back_inserter(running));
@@ -135,7 +136,8 @@ std::vector<int> AccessList::add(const Site& site) {
       .guard = tables_.value(guard),
       .counters = counters_around(effect.loop),
       .element = int(effect.array->element),
-      .scanned = effect.kind == Effect::Kind::Store && scanned_.contains(effect.index)};
+      .scanned = effect.kind == Effect::Kind::Store && scanned_.contains(effect.index),
+      .accumulates = std::ranges::count(updates_, &effect) > 0};
   std::vector<int> numbers;
   for (std::size_t k = 0; k < std::max<std::size_t>(rows.size(), 1); ++k) {
     if (!rows.empty()) {

@@ -35,6 +35,7 @@ class AccessList {
   plan::Plan& plan_;
   PlanTables& tables_;
   Slicer slicer_;
+  std::vector<const Effect*> updates_;
   NodeSet scanned_;
   std::unordered_map<const Effect*, std::vector<int>> numbers_;
   std::map<std::uint64_t, int> separations_;

@@ -55,6 +55,9 @@ class Liveness {
 
 bool does_nothing(const Stmt& stmt) {
   if (const auto* s = stmt.as<Assign>()) return s->value->var == s->var;
+  if (const auto* s = stmt.as<Store>()) {
+    return s->value->op == Op::Load && s->value->array == s->array && same(s->value->operands[0], s->index);
+  }
   if (const auto* s = stmt.as<If>()) return s->then.empty() && s->otherwise.empty();
   if (const auto* s = stmt.as<For>()) {
     return !s->hints.parallel && (s->body.empty() || is_integer(less(s->begin, s->end), 0));

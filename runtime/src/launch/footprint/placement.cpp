@@ -63,10 +63,12 @@ Placement::Placement(Evaluator& values, std::shared_ptr<Shape> loop_shape)
   if (found.stray) refuse("it may reach past the rows of " + name_of(*found.stray));
   complete_ = !refusal_;
   if (const auto buffer = shape->conflict()) {
-    const bool compacts =
-        std::ranges::any_of((*shape)[*buffer].pieces, [](const Piece& piece) { return piece.access->scanned; });
-    refuse(compacts ? "it compacts " + name_of(*buffer) + " in place" : "its iterations meet in " + name_of(*buffer),
-           !compacts);
+    const auto has = [&](bool plan::Access::* kind) {
+      return std::ranges::any_of((*shape)[*buffer].pieces, [&](const Piece& piece) { return piece.access->*kind; });
+    };
+    if (has(&plan::Access::scanned)) refuse("it compacts " + name_of(*buffer) + " in place");
+    if (has(&plan::Access::accumulates)) refuse("its updates of " + name_of(*buffer) + " may meet");
+    refuse("its iterations meet in " + name_of(*buffer), true);
   }
   std::vector<Extent> extents = extents_of(*this);
   for_each_clash(extents, [&](std::size_t first, std::size_t second) {

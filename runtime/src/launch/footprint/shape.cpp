@@ -104,8 +104,11 @@ bool Shape::has_conflict(int buffer) const {
       const Access &first = *a->access, &second = *b->access;
       if (first.mode == second.mode && first.mode != Mode::Write) continue;
       if (first.scanned != second.scanned && meet(*a, *b, 0, {}) != Answer::No) return true;
-      const bool can_show = a->region.system.exact && b->region.system.exact && !first.counters.empty();
-      if (can_show && meet(*a, *b, 0, {first.counters.front()}) == Answer::Yes) return true;
+      const bool must_prove = first.accumulates && second.accumulates;
+      const bool can_show = a->region.system.exact && b->region.system.exact;
+      if (first.counters.empty() || !(must_prove || can_show)) continue;
+      const Answer answer = meet(*a, *b, 0, {first.counters.front()});
+      if (must_prove ? answer != Answer::No : answer == Answer::Yes) return true;
     }
   }
   return false;
