@@ -217,12 +217,25 @@ std::vector<Update> find_updates(Flow& flow) {
   return updates;
 }
 
+/// `if (z < depth[k])` and a store to `depth[k]`, unless an inner loop is seeking its iteration's own minimum.
+bool is_selection(Flow& flow, const Effect& store) {
+  if (store.old->type.lanes > 1 || flow.graph.is_invariant(store.index, store.loop->first)) return false;
+  const NodeSet tainted = flow.graph.dependents({store.old}, false);
+  if (std::ranges::none_of(store.guards, [&](const Expr& guard) { return tainted.contains(guard); })) return false;
+  const std::optional<Kind> kind = kind_of(flow, store);
+  return kind == Kind::Min || kind == Kind::Max;
+}
+
 }  // namespace
 
 std::vector<const Effect*> plain_updates(Flow& flow) {
   std::vector<const Effect*> stores;
   for (const Update& update : find_updates(flow)) {
     if (!update.owned) stores.push_back(update.store);
+  }
+  for (const Effect& effect : flow.effects) {
+    if (effect.old && effect.is_global() && (effect.array->buffer->updated_in_parts || is_selection(flow, effect)))
+      stores.push_back(&effect);
   }
   return stores;
 }

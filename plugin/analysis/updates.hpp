@@ -15,7 +15,7 @@ namespace loft::analysis {
 /// Rewrites the updates that iterations may share as atomics. `y[i] += x` belongs to one iteration, and stays.
 void make_updates_atomic(ir::Nest& nest);
 
-/// The updates that stayed. `parallel` does not promise that they are apart, so the launch has to prove it.
+/// The updates that are not atomic. `parallel` does not promise that they are apart, so the launch has to prove it.
 std::vector<const Effect*> plain_updates(Flow& flow);
 
 /// The atomics on one global array.

@@ -62,6 +62,7 @@ struct Buffer {
   int row_end = -1;
   std::vector<std::uint8_t> table;  // if not empty, the contents of an immutable buffer, which has no address
   std::string spelling;             // C++ that names the pointer at the loop, or empty
+  bool updated_in_parts = false;    // by `+=` or the like on a bit-field or packed member, which cannot be atomic
 };
 
 enum class Space : std::uint8_t {

@@ -24,7 +24,7 @@ auto fields(Record& r) {
     return std::tie(r.name, r.address, r.size, r.parent, r.row_end, r.immutable);
   } else if constexpr (std::is_same_v<Kind, Access>) {
     return std::tie(r.buffer, r.mode, r.offset, r.size, r.element, r.counters, r.guard, r.slot, r.parent_access,
-                    r.scanned, r.accumulates);
+                    r.scanned, r.accumulates, r.revised);
   } else if constexpr (std::is_same_v<Kind, Separation>) {
     return std::tie(r.accesses, r.same, r.differing);
   } else if constexpr (std::is_same_v<Kind, Check>) {

@@ -56,8 +56,8 @@ struct Access {
   int parent_access = -1;    // rows: the read of that pointer
   int element = 0;           // `Scalar` of the access, for comparing results
   bool scanned = false;      // a store at a running count, as in compaction: it must be shown to meet no other access
-  bool accumulates =
-      false;  // `+=` or the like, not atomic: it must be shown to meet no such store of another iteration
+  bool accumulates = false;  // an update that is not atomic: it must be shown to meet none of another iteration
+  bool revised = false;      // every iteration makes this read, and may then change the element
 };
 
 /// The claim that among these accesses no write meets another access in iterations that agree on the counters

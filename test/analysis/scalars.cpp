@@ -131,11 +131,27 @@ void scans(const Ints& a) {
   std::printf("%d %d %d %d\n", offset, count, highest, last);
 }
 
+void tested_twice(const Ints& a) {
+  int missing = 1, twice_at = -1;
+  [[loft::parallel]]
+  for (int i = 0; i < int(a.size()); ++i) {
+    // CHECK-DAG: reduction (first match) of 'twice_at'
+    if (a[i] > 45) {
+      if (missing > 0) missing = 0, twice_at = 2 * i;
+    }
+    if (a[i] > 45) {
+      if (missing > 0) missing = 0, twice_at = 2 * i + 1;
+    }
+  }
+  std::printf("%d %d\n", missing, twice_at);
+}
+
 int main() {
   for (const int n : {1, 5, 700}) {
     const Ints a = numbers<int>(n, 50);
     folds(a);
     scans(a);
+    tested_twice(a);
     for (const int spoilt : {-1, 0, n / 3, n / 3 + 1, n / 2, n - 1}) {
       Floats x = numbers<float>(n, 20, 3);
       for (int i = 0; i < n; i += 3) x[i] = x[i] == 0 ? -0.0F : x[i];

@@ -1,7 +1,7 @@
 // What is decided at launch. Each scene prints the same as the program without its attributes.
 // RUN: %loftxx %s -o %t -pthread
 // RUN: %gxx -Wno-attributes %s -o %t.serial -pthread
-// DEFINE: %{scenes} = overlap rows threads sizes swaps
+// DEFINE: %{scenes} = overlap scatter rows threads sizes swaps
 // RUN: %t.serial %{scenes} > %t.expected
 // RUN: env LOFT_BACKEND=opencl LOFT_POISON=1 LOFT_PROFILE=1 %t %{scenes} 2> %t.log | diff %t.expected -
 // RUN: FileCheck %s < %t.log
@@ -72,6 +72,26 @@ void overlap() {
   spread(a, b, 3, 5);
   print(a);
   print(b);
+}
+
+void scatter(const Ints& key, int n) {
+  struct Counts {
+    unsigned low : 12, high : 20;
+  };
+  std::vector<Counts> counts(101);
+  Ints depth(101, 50), nearest(101), slots(101), rank(n);
+  // CHECK-DAG: checks.cpp:[[@LINE+1]]: warning: running the original loop, because its updates of 'counts' may meet
+  [[loft::parallel]] for (int i = 0; i < n; ++i) counts[key[i] / 2].high += 3;
+  std::printf("%d\n", int(counts[0].high));
+  // CHECK-DAG: checks.cpp:[[@LINE+1]]: warning: running the original loop, because its updates of 'depth' may meet
+  [[loft::parallel]] for (int i = 0; i < n; ++i) {
+    if (i % 7 < depth[key[i] / 2]) depth[key[i] / 2] = i % 7, nearest[key[i] / 2] = i;
+  }
+  print(nearest);
+  // CHECK-DAG: checks.cpp:[[@LINE+2]]: warning: running the original loop, because its iterations meet in 'slots'
+  // CHECK-DAG: {{ 1 +1 .*}}checks.cpp:[[@LINE+1]]
+  [[loft::parallel]] for (int i = 0; i < n; ++i) rank[i] = slots[key[i]]++;
+  print(rank);
 }
 
 void triangle(int** t, int n) {
@@ -183,6 +203,7 @@ struct Static {
 int main(int argc, char** argv) try {
   for (const std::string scene : std::vector(argv + 1, argv + argc)) {
     if (scene == "overlap") overlap();
+    if (scene == "scatter") scatter(numbers(101), 101), scatter(numbers(102), 102);
     if (scene == "rows") rows();
     if (scene == "threads") threads();
     if (scene == "sizes") sizes();

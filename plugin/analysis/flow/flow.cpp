@@ -195,10 +195,19 @@ class Executor {
     return false;
   }
 
+  /// The values where a condition holds that an earlier branch has tested too.
+  static std::vector<Expr> given(const Expr& condition, std::vector<Expr> values) {
+    for (Expr& value : values) {
+      if (value->op == Op::Select && value->operands[0] == condition) value = value->operands[1];
+    }
+    return values;
+  }
+
   bool run_branch(const If& branch) {
     const Expr condition = value(branch.condition), opposite = graph_.intern(negation(condition));
     const std::vector<Written> written = written_by({&branch.then, &branch.otherwise});
     const std::vector<Expr> entry = snapshot(written);
+    restore(written, given(condition, entry));
     guards_.push_back(condition);
     const bool then_continues = run(branch.then);
     const std::vector<Expr> then = snapshot(written);

@@ -22,6 +22,18 @@ bool starts_with(const std::vector<Expr>& guards, const std::vector<Expr>& prefi
   return prefix.size() <= guards.size() && std::equal(prefix.begin(), prefix.end(), guards.begin());
 }
 
+/// Whether every iteration loads an element that it may then change. Storing one value for all is harmless.
+bool is_revised(const Flow& flow, const Effect& load) {
+  if (load.kind != Effect::Kind::Load || !load.guards.empty()) return false;
+  const auto is_fixed = [&](const Expr& node) { return flow.graph.is_invariant(node, flow.root().first); };
+  for (const FlowLoop* loop = load.loop; loop; loop = loop->parent) {
+    if (loop->leaves_early() || !std::ranges::all_of(loop->counter->operands, is_fixed)) return false;
+  }
+  return std::ranges::any_of(flow.effects, [&](const Effect& store) {
+    return store.kind == Effect::Kind::Store && same_element(store, load) && !is_fixed(store.value);
+  });
+}
+
 }  // namespace
 
 AccessList::AccessList(const Nest& nest, Flow& flow, plan::Plan& plan, PlanTables& tables)
@@ -137,7 +149,8 @@ std::vector<int> AccessList::add(const Site& site) {
       .counters = counters_around(effect.loop),
       .element = int(effect.array->element),
       .scanned = effect.kind == Effect::Kind::Store && scanned_.contains(effect.index),
-      .accumulates = std::ranges::count(updates_, &effect) > 0};
+      .accumulates = std::ranges::count(updates_, &effect) > 0,
+      .revised = is_revised(flow_, effect)};
   std::vector<int> numbers;
   for (std::size_t k = 0; k < std::max<std::size_t>(rows.size(), 1); ++k) {
     if (!rows.empty()) {

@@ -129,7 +129,7 @@ Place Lowerer::assignment(const BinaryOperator& source) {
     value = convert(operate(BinaryOperator::getOpForCompoundAssignment(source.getOpcode()), old, value, source),
                     place.type);
   }
-  memory_.store(place, value);
+  compound ? memory_.update(place, value) : memory_.store(place, value);
   return place;
 }
 
@@ -149,7 +149,7 @@ std::pair<Place, Value> Lowerer::increment(const UnaryOperator& source) {
   } else {
     next = stepped(std::get<ir::Expr>(old));
   }
-  memory_.store(place, next);
+  memory_.update(place, next);
   return {place, old};
 }
 

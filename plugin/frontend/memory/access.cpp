@@ -191,6 +191,14 @@ void Memory::store(const Place& place, const Value& value) {
   });
 }
 
+void Memory::update(const Place& place, const Value& value) {
+  for (const Target& at : place.at.targets) {
+    const auto* host = dynamic_cast<HostRegion*>(at.region);
+    if (host && (place.bit_field || at.piece)) host->buffer()->updated_in_parts = true;
+  }
+  store(place, value);
+}
+
 Place Memory::referent(const Place& place) {
   return place.type->isReferenceType() ? Place{std::get<Pointer>(load(place)), place.type->getPointeeType()} : place;
 }

@@ -24,6 +24,8 @@ class Memory {
   /// Not for arrays and classes.
   Value load(const Place& place);
   void store(const Place& place, const Value& value);
+  /// Stores what `+=`, `++` or the like has computed.
+  void update(const Place& place, const Value& value);
   /// What a place of reference type refers to; any other place itself.
   Place referent(const Place& place);
 

@@ -9,6 +9,14 @@ using plan::Mode;
 
 constexpr Interval narrow_range{-(Wide(1) << 31) + (1 << 24), (Wide(1) << 31) - (1 << 24)};
 
+/// With more iterations than places, two read one element, whatever data the subscript depends on.
+bool is_crowded(const Piece& piece) {
+  if (!piece.access->revised || !piece.slots.empty() || piece.offset.lost) return false;
+  const std::optional<int> counter = piece.region.find({piece.access->counters.front()});
+  const std::int64_t step = std::max<std::int64_t>(piece.offset.divisor(), 1);
+  return counter && piece.region.system.bounds[*counter].count() > ceil_divide(piece.starts.count(), step);
+}
+
 }  // namespace
 
 Shape::Shape(Evaluator& values, Interval slice)
@@ -99,6 +107,7 @@ void Shape::inherit_footprints(const Shape& earlier) {
 bool Shape::has_conflict(int buffer) const {
   const std::vector<Piece>& pieces = reaches_[buffer].pieces;
   if (!reaches_[buffer].writes) return false;
+  if (std::ranges::any_of(pieces, is_crowded)) return true;
   for (auto a = pieces.begin(); a != pieces.end(); ++a) {
     for (auto b = a; b != pieces.end(); ++b) {
       const Access &first = *a->access, &second = *b->access;
