@@ -98,7 +98,7 @@ class Expressions:
         if depth <= 0:
             return self.rng.choice(self.leaves) if self.rng.random() < 0.8 else self.literal()
         kinds = [self.arithmetic] * 4 + [self.quotient, self.bitwise, self.shift, self.choice, self.unary, self.cast]
-        value = self.rng.choice(kinds)(depth - 1)
+        value = self.rng.choice([*kinds, self.extremes])(depth - 1)
         return convert(value, value.type) if value.type.real and value.bits > 50 else value
 
     def arithmetic(self, depth: int) -> Value:
@@ -133,6 +133,11 @@ class Expressions:
         if self.rng.random() < 0.5:
             return Value(f"({self.condition(0)} ? {a.text} : {b.text})", type_, bits)
         return Value(f"std::{self.rng.choice(['min', 'max'])}<{type_.name}>({a.text}, {b.text})", type_, bits)
+
+    def extremes(self, depth: int) -> Value:
+        values = [self.of(self.rng.choice(INTEGERS[:4]), depth).text for _ in range(3)]
+        terms = [self.rng.choice(["{}", "{}", "-{}", "std::abs({})", "step - 1 - {}"]).format(x) for x in values]
+        return Value(f"std::{self.rng.choice(['min', 'max'])}<int>({{{', '.join(terms)}}})", INT, 18)
 
     def unary(self, depth: int) -> Value:
         a = self.any(depth)

@@ -7,6 +7,7 @@
 #include "emit/types.hpp"
 #include "ir/build.hpp"
 #include "ir/matrix.hpp"
+#include "ir/walk.hpp"
 
 namespace loft::emit::c {
 
@@ -89,13 +90,36 @@ Code maths_code(Unit& unit, const Expr& expr) {
   return call(unit, name, node.operands, node.type.scalar);
 }
 
+// A 64-bit value need only not be narrowed.
+Code keeping_sign(Unit& unit, const Expr& value, const Code& code) {
+  const Scalar type = value->type.scalar;
+  if (unit.is(Target::C) || !is_signed(type) || !unit.negations.may_be_one(value)) return code;
+  const bool is_wide = size_of(type) == 8;
+  std::string hide = is_wide ? R"(  asm("" : "+l"(y));)" : R"(  asm("prmt.b32 %0, %0, 0, 0x3210;" : "+r"(y));)";
+  if (unit.is(Target::OpenCl)) hide = "#ifdef cl_nv_pragma_unroll\n" + hide + "\n#endif";
+  const std::string body = "  " + unit.type(is_wide ? type : Scalar::I32) +
+                           " y = x;  // or NVIDIA's min and max may lose a minus sign\n" + hide + "\n  return y;";
+  const std::string name = unit.helper(unit.type(type), "loft_keep_" + short_name(type), unit.type(type) + " x", body);
+  return {name + "(" + code.text + ")", Precedence::Primary, type};
+}
+
 Code extreme_code(Unit& unit, const Node& node) {
   const std::string name(name_of(node.op));
   const Scalar type = node.type.scalar;
   if (unit.is(Target::C) || type == Scalar::Bool) {
     return call_formula(unit, name, node, node.op == Op::Min ? "y < x ? y : x" : "x < y ? y : x");
   }
-  return call(unit, name, node.operands, unit.is(Target::Cuda) && size_of(type) < 4 ? Scalar::I32 : type);
+  const Scalar result = unit.is(Target::Cuda) && size_of(type) < 4 ? Scalar::I32 : type;
+  if (!is_signed(type) || type == Scalar::Index) return call(unit, name, node.operands, result);
+  std::vector<std::string> arguments;
+  for (const int side : {0, 1}) {
+    const Expr &operand = node.operands[side], &other = node.operands[1 - side];
+    if (node.op == Op::Max && size_of(type) >= 4 && other->op == Op::Neg && same(other->operands[0], operand)) {
+      return cast_to(unit, type, call(unit, "abs", {operand}, unit.is(Target::Cuda) ? type : Scalar::U64));
+    }
+    arguments.push_back(keeping_sign(unit, operand, exact_code_of(unit, operand)).text);
+  }
+  return {name + "(" + join(arguments) + ")", Precedence::Primary, result};
 }
 
 Code bitcast_code(Unit& unit, const Node& node) {

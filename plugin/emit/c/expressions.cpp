@@ -129,7 +129,12 @@ Code test_code(Unit& unit, const Node& node) {
   const bool ordering = node.op == Op::Lt || node.op == Op::Le;
   const bool mirrored = ordering && node.operands[0]->op == Op::Literal;
   Code left = code_of(unit, node.operands[mirrored ? 1 : 0]);
-  const Code right = code_of(unit, node.operands[mirrored ? 0 : 1]);
+  Code right = code_of(unit, node.operands[mirrored ? 0 : 1]);
+  // The compiler makes a minimum of a comparison and an assignment.
+  if (ordering && !mirrored && node.operands[1]->op != Op::Literal) {
+    left = keeping_sign(unit, node.operands[0], left);
+    right = keeping_sign(unit, node.operands[1], right);
+  }
   if (is_comparison(node.op)) agree(unit, node.operands[0]->type.scalar, left, right);
   const std::string symbol = !mirrored ? symbol_of(node.op) : node.op == Op::Lt ? ">" : ">=";
   return {operand_text(left, node.op, true) + " " + symbol + " " + operand_text(right, node.op, false),

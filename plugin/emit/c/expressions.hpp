@@ -51,6 +51,8 @@ Code literal_code(Unit& unit, ir::Scalar type, std::uint64_t bits, bool as_mask 
 
 // builtins.cpp
 Code maths_code(Unit& unit, const ir::Expr& call);
+/// `code`, hidden from the compiler if `value` may be one of the unit's negations.
+Code keeping_sign(Unit& unit, const ir::Expr& value, const Code& code);
 Code extreme_code(Unit& unit, const ir::Node& min_or_max);
 Code bitcast_code(Unit& unit, const ir::Node& bitcast);
 Code half_cast_code(Unit& unit, const ir::Node& cast);

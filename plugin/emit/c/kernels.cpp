@@ -72,6 +72,7 @@ void print_kernel(Unit& unit, Writer& out, const Kernel& kernel, const Signature
                   const std::string& restricted) {
   const Names::Scope scope(unit.names);
   const Usage usage(kernel.body);
+  if (!unit.is(Target::C)) unit.negations = Negations(kernel.body);
   for (const ArrayRef& array : signature.arrays) unit.names.bind(array.get(), usage.hint_for(*array));
   for (const Var& value : signature.values) unit.names.bind(value.get(), value->name);
 
@@ -110,6 +111,7 @@ void print_kernel(Unit& unit, Writer& out, const Kernel& kernel, const Signature
 void print_function(Unit& unit, Writer& out, const Function& function) {
   const std::string name = unit.names.of(&function, function.name);
   const Names::Scope scope(unit.names);
+  if (!unit.is(Target::C)) unit.negations = Negations(function.body, function.parameters);
   std::vector<std::string> parameters;
   parameters.reserve(function.parameters.size());
   for (const Var& var : function.parameters) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "emit/c/dialect.hpp"
+#include "emit/c/negations.hpp"
 #include "emit/emit.hpp"
 #include "emit/names.hpp"
 #include "emit/text.hpp"
@@ -35,6 +36,7 @@ struct Unit {
   const Style& style;
   Names names;
   Writer helpers;
+  Negations negations;  // of the GPU code that is being printed
   std::set<std::string> defined, extensions;
   bool narrow = false;      // LOFT_NARROW is defined
   bool loop_hints = false;  // a pragma asks for something that the compiler may decline
