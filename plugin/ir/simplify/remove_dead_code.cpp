@@ -22,21 +22,7 @@ const void* defined_by(const Stmt& stmt) {
 class Liveness {
  public:
   explicit Liveness(const Block& block) {
-    for_each_stmt(block, [this](const Stmt& stmt) {
-      const void* defined = defined_by(stmt);
-      if (defined && (stmt.as<Declare>() || stmt.as<DeclareArray>())) dead_.insert(defined);
-      std::vector<const void*>& needs = dead_.contains(defined) ? inputs_[defined] : pending_;
-      for (const Expr* expr : expressions_of(stmt)) {
-        for_each_node(*expr, [&](const Expr& node) {
-          if (node->op == Op::Variable) needs.push_back(node->var.get());
-          if (node->op == Op::Load) needs.push_back(node->array.get());
-        });
-      }
-      if (const auto* atomic = stmt.as<Atomic>()) {
-        needs.push_back(atomic->array.get());
-        if (atomic->kind >= Atomic::Kind::Exchange) needs.push_back(atomic->previous.get());
-      }
-    });
+    add(block, nullptr);
     while (!pending_.empty()) {
       const void* live = pending_.back();
       pending_.pop_back();
@@ -48,6 +34,29 @@ class Liveness {
   bool is_dead(const Var& var) const { return dead_.contains(var.get()); }
 
  private:
+  /// A branch or a plain loop is needed only by the statements in it; `around` is the nearest one.
+  void add(const Block& block, const Stmt* around) {
+    for (const Stmt& stmt : block) {
+      const auto* loop = stmt.as<For>();
+      const bool controls = stmt.as<If>() || (loop && !loop->hints.parallel);
+      const void* defined = controls ? &stmt : defined_by(stmt);
+      if (defined && (controls || stmt.as<Declare>() || stmt.as<DeclareArray>())) dead_.insert(defined);
+      std::vector<const void*>& needs = dead_.contains(defined) ? inputs_[defined] : pending_;
+      needs.push_back(around);
+      for (const Expr* expr : expressions_of(stmt)) {
+        for_each_node(*expr, [&](const Expr& node) {
+          if (node->op == Op::Variable) needs.push_back(node->var.get());
+          if (node->op == Op::Load) needs.push_back(node->array.get());
+        });
+      }
+      if (const auto* atomic = stmt.as<Atomic>()) {
+        needs.push_back(atomic->array.get());
+        if (atomic->kind >= Atomic::Kind::Exchange) needs.push_back(atomic->previous.get());
+      }
+      for (const Block* inner : blocks_of(stmt)) add(*inner, controls ? &stmt : around);
+    }
+  }
+
   std::unordered_set<const void*> dead_;
   std::unordered_map<const void*, std::vector<const void*>> inputs_;
   std::vector<const void*> pending_;
