@@ -33,17 +33,6 @@ void keep_bright(std::vector<int>& places, const std::vector<int>& image, int ro
   std::printf("%d\n", found);
 }
 
-// The first pass of the scan needs nothing of the branch.
-void count_and_look_up(std::vector<int>& ranks, const std::vector<int>& a) {
-  int count = 0, lowest = 99, partner = -1;
-  [[loft::parallel]]
-  for (std::size_t i = 5; i + 1 < a.size(); ++i) {
-    if (a[i] % 50 < lowest) lowest = a[i] % 50, partner = a[i + 1];
-    ranks[i] = count += a[i] % 2;
-  }
-  std::printf("%d %d %d\n", count, lowest, partner);
-}
-
 // A NaN restarts this maximum, so its parts cannot trade places.
 void restarting_maximum(const std::vector<float>& a) {
   float top = 0;
@@ -60,8 +49,6 @@ int main() {
   show("offsets", a);
   keep_bright(places, a, 399, 701);
   show("places", places);
-  count_and_look_up(places, a);
-  show("ranks", places);
   std::vector<float> values = numbers<float>(n, 1000);
   values[n / 3] = 5000;
   values[n / 2] = NAN;

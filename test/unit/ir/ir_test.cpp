@@ -80,6 +80,16 @@ TEST(Simplify, DoesNotMoveALoadPastAStore) {
   EXPECT_EQ(dump(block), "i32 t = a[0]\nb[0] = 1\nb[1] = t + a[0]\n");
 }
 
+TEST(Simplify, RemovesABranchThatOnlyFeedsItsOwnCondition) {
+  const ArrayRef a = array("a");
+  const Var least = variable("least", Scalar::I32), i = variable("i", Scalar::I32);
+  const If lower{less(load(a, ref(i)), ref(least)), {Assign{least, load(a, ref(i) + 1)}}, {}};
+  Block block{Declare{least, number(9)}, For{i, number(0), load(a, number(0)), number(1), {lower}},
+              Store{a, number(0), number(1)}};
+  simplify(block);
+  EXPECT_EQ(dump(block), "a[0] = 1\n");
+}
+
 TEST(Normalise, TurnsJumpsIntoBranchesAndCountsLoops) {
   const ArrayRef a = array("a");
   const Var i = variable("i", Scalar::I32);
