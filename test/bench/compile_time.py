@@ -14,13 +14,17 @@ HEADERS = "#include <algorithm>\n#include <cmath>\n#include <cstdio>\n#include <
 BODIES = [
     "a[i] = b[i] * @ + c[i];",
     "s += b[i] * c[i] + @;",
-    "for (int j = 1; j < n - 1; ++j)"
-    " a[i * n + j] = @ * (b[i * n + j - 1] + b[i * n + j + 1] + b[(i - 1) * n + j] + b[(i + 1) * n + j]);",
+    (
+        "for (int j = 1; j < n - 1; ++j)"
+        " a[i * n + j] = @ * (b[i * n + j - 1] + b[i * n + j + 1] + b[(i - 1) * n + j] + b[(i + 1) * n + j]);"
+    ),
     "s = std::max(s, std::abs(b[i] - @));",
     "float t = @; for (int j = 0; j < n; ++j) t += b[i * n + j] * c[j]; a[i] = t;",
     "if (b[i] > @) a[i] = std::sqrt(b[i]);",
-    "for (int j = 0; j < n; ++j) {"
-    " float t = @; for (int k = 0; k < n; ++k) t += b[i * n + k] * c[k * n + j]; a[i * n + j] = t; }",
+    (
+        "for (int j = 0; j < n; ++j) {"
+        " float t = @; for (int k = 0; k < n; ++k) t += b[i * n + k] * c[k * n + j]; a[i * n + j] = t; }"
+    ),
     "s += b[i] + @; a[i] = s;",
     "for (int j = 0; j < n; ++j) a[i * n + j] = b[j * n + i] + @;",
     "a[i] = std::exp(b[i]) / (c[i] + @);",
