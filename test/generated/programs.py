@@ -138,7 +138,7 @@ class Builder:
 
     def single_loop(self) -> None:
         is_flat = self.rng.random() < 0.25
-        cells = self.rng.choice([*LONG_SIZES, *["plane * 7"] * 40 * is_flat])
+        cells = self.rng.choice([str(size) for size in LONG_SIZES] + ["plane * 7"] * 40 * is_flat)
         self.sizes(width=self.rng.choice(SIZES), plane="width * 3", cells=cells)
         if is_flat:
             parts = ["p / width", "p % width", "p / plane", "p % plane", "int(i / width % 3)", "p % 40"]
